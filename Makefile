@@ -1,0 +1,28 @@
+PYTHON ?= python3
+# In a conda environment, `make test BIN=$CONDA_PREFIX/bin INSTALLED=` uses that in place of .venv.
+BIN ?= .venv/bin
+INSTALLED ?= .venv/installed
+
+.PHONY: lab test local-model refresh
+
+lab: $(INSTALLED)
+	$(BIN)/jupyter lab notebooks $(ARGS)
+
+test: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/pytest --nbval $(ARGS)
+
+local-model: $(INSTALLED)
+	$(BIN)/reasoning-cookbook local-model $(ARGS)
+
+refresh: $(INSTALLED)
+	$(BIN)/reasoning-cookbook refresh notebooks/*.ipynb
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --editable '.[lab,local,test]'
+	touch $@

@@ -1,0 +1,10 @@
+"""LLM reasoning paradigms, run against captured or live models."""
+
+from reasoning_cookbook.core import Task, ToolError
+from reasoning_cookbook.evaluation.runner import run
+from reasoning_cookbook.evaluation.sweep import compare
+from reasoning_cookbook.grading import grade
+from reasoning_cookbook.model.source import open_model
+from reasoning_cookbook.tools import tool
+
+__all__ = ["Task", "ToolError", "compare", "grade", "open_model", "run", "tool"]

@@ -1,0 +1,16 @@
+"""Where the shipped data and captures are. Treat them as read-only."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+_INSTALLED = (_PACKAGE / "_bundled").is_dir()
+_ROOT = _PACKAGE / "_bundled" if _INSTALLED else _PACKAGE.parents[1]
+
+DATA = _ROOT / "data"
+CAPTURED_RUNS = _ROOT / "captured_runs"
+
+
+def workspace() -> Path:
+    """Where `runs/` goes: the checkout for anyone working inside it, else the current folder."""
+    here = Path.cwd().resolve()
+    return _ROOT if not _INSTALLED and here.is_relative_to(_ROOT) else here

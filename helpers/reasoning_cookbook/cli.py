@@ -1,0 +1,79 @@
+"""The `reasoning-cookbook` command."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reasoning_cookbook.bundled import workspace
+from reasoning_cookbook.core import Halt
+from reasoning_cookbook.model import local_server
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback()
+def cookbook() -> None:
+    """LLM reasoning paradigms, run against captured or live models."""
+
+
+@app.command()
+def capture(
+    model: Annotated[str, typer.Option(metavar="ID", help="The model to call, such as claude-haiku-5-5.")],
+    names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Experiments; by default all.")] = None,
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="A server other than Anthropic's.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default runs/<model>.")] = None,
+    workers: Annotated[int, typer.Option(min=1, help="Runs at once.")] = 8,
+    max_cost: Annotated[float, typer.Option(metavar="USD", min=0, help="The cap for each experiment's folder.")] = 1.0,
+) -> None:
+    """Make the notebooks' captures on a live model. Run it again to resume."""
+    from reasoning_cookbook.experiments import NAMES
+    from reasoning_cookbook.experiments.capturing import capture_experiment, forecast
+    from reasoning_cookbook.model.source import open_model, runs_folder
+
+    names = names or list(NAMES)
+    if unknown := [name for name in names if name not in NAMES]:
+        raise typer.BadParameter(f"There is no experiment {unknown[0]!r}. Choose from: {', '.join(NAMES)}.")
+    root = out or runs_folder(model)
+    for name in names:
+        typer.echo(forecast(name, model), err=True)
+    for name in names:
+        live = open_model(model, base_url=base_url, max_cost=max_cost, out=root / name)
+        if unfinished := capture_experiment(name, live, workers):
+            raise Halt(f"{name} is unfinished: {len(unfinished)} runs stopped early. {unfinished[0].detail}")
+        typer.echo(f"{name}: complete, {len(live.capture.calls):,} calls.", err=True)
+    typer.echo(f"To replay these in the notebooks, set COOKBOOK_CAPTURES={root}", err=True)
+
+
+@app.command()
+def local_model(
+    folder: Annotated[Path | None, typer.Option("--dir", help="Server and weights; by default .local-model.")] = None,
+    port: int = local_server.PORT,
+    slots: Annotated[int, typer.Option(min=1, help="Requests at once. Each takes 1.6 GB of memory.")] = 2,
+) -> None:
+    """Set up and start the open model behind the shipped captures. It runs until Ctrl-C."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
+    with local_server.serving((folder or workspace() / ".local-model").resolve(), port, slots) as server:
+        typer.echo("Ready. To run the notebooks on it, in another terminal:")
+        typer.echo(f"COOKBOOK_MODEL={local_server.NAME} COOKBOOK_BASE_URL=http://127.0.0.1:{port} make lab")
+        raise typer.Exit(server.wait())
+
+
+@app.command()
+def refresh(
+    notebooks: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, metavar="NOTEBOOK...")],
+) -> None:
+    """Rewrite notebooks' algorithm cells from the modules, and their outputs from the shipped captures."""
+    from reasoning_cookbook.notebook_files import refresh_notebook
+
+    for path in notebooks:
+        typer.echo(f"{path}: {'rewritten' if refresh_notebook(path) else 'unchanged'}")
+
+
+def main() -> None:
+    try:
+        app()
+    except (Halt, ValueError, OSError) as error:
+        sys.exit(f"Error: {error}")

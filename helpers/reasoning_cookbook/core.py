@@ -1,0 +1,211 @@
+"""The records that every layer shares."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import singledispatch
+from typing import Any, Literal
+
+
+class Outcome(StrEnum):
+    """How a run ended. Whether its answer is right is a separate matter."""
+
+    ANSWERED = "answered"
+    NO_ANSWER = "no answer"
+    BAD_PLAN = "bad plan"
+    CUT_OFF = "cut off"
+    STEP_LIMIT = "step limit"
+    REPEATING = "repeating"
+    REFUSED = "refused"
+    API_ERROR = "API error"
+    OVER_BUDGET = "over budget"
+
+
+class Stop(Exception):
+    """Ends one run with a named outcome, and with its best answer if it has one."""
+
+    def __init__(self, outcome: Outcome, detail: str, answer: str | None = None) -> None:
+        super().__init__(detail)
+        self.outcome = outcome
+        self.answer = answer
+
+
+class Halt(Exception):
+    """A fault that the reader has to see. It never becomes an observation or an outcome."""
+
+
+class ToolError(Exception):
+    """A tool could not do what was asked. The model reads the message."""
+
+
+@dataclass(frozen=True, repr=False)
+class Tool:
+    """A function that a model may call. Make one with `@tool`."""
+
+    name: str
+    description: str
+    schema: dict[str, Any]
+    function: Callable[..., Any]
+    external: bool = False
+
+    @property
+    def parameters(self) -> list[str]:
+        return list(self.schema["properties"])
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<tool {self.name}({', '.join(self.parameters)})>"
+
+
+@dataclass(frozen=True)
+class Move:
+    """One step of a worked example, in no paradigm's format.
+
+    `#2` in `argument` stands for the result of the example's second move.
+    """
+
+    thought: str
+    tool: str | None = None
+    argument: str = ""
+    result: str = ""
+    failed: bool = False
+    round: int = 1
+
+
+@dataclass(frozen=True)
+class Example:
+    """A worked example. Each paradigm writes it out in its own format."""
+
+    question: str
+    answer: str
+    moves: Sequence[Move] = ()
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Says whether a reply is good enough. An oracle decides by looking at the gold answer."""
+
+    accepts: Callable[[str], bool]
+    oracle: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    """All that a paradigm may see."""
+
+    question: str
+    tools: Sequence[Tool] = ()
+    examples: Sequence[Example] = ()
+    checker: Checker | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """A question and its gold answer. With no answer, a run is shown but not graded."""
+
+    question: str
+    answer: str | None = None
+    tools: Sequence[Tool] = ()
+    examples: Sequence[Example] = field(default=(), repr=False, kw_only=True)
+    checker: Checker | None = field(default=None, repr=False, kw_only=True)
+    tags: dict[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.question, str) or not self.question.strip():
+            raise ValueError(f"A task's question must be text that is not blank, not {self.question!r}.")
+        if self.answer is not None:
+            object.__setattr__(self, "answer", str(self.answer))
+        for candidate in self.tools:
+            if not isinstance(candidate, Tool):
+                raise TypeError(f"{candidate!r} is not a tool. Decorate the function with @tool.")
+        names = [tool.name.casefold() for tool in self.tools]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"Two of the task's tools are called {min(repeated)!r}.")
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What model calls consumed. `input_tokens` includes cache reads and writes."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    cost_usd: float | None = 0.0  # None where the model has no price
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.calls + other.calls,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cache_read_tokens + other.cache_read_tokens,
+            self.cache_write_tokens + other.cache_write_tokens,
+            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+        )
+
+
+@dataclass(frozen=True)
+class Step:
+    """A model call, tool call or check. Times are recorded seconds from the start of the run."""
+
+    kind: Literal["model", "tool", "check"]
+    name: str
+    input: dict[str, Any]
+    output: str
+    start: float
+    end: float
+    error: str | None = None
+    usage: Usage = Usage()
+    chunks: Sequence[tuple[float, str]] = ()  # a streamed reply: (seconds into the call, text)
+
+
+@singledispatch
+def as_html(record: object) -> str:
+    """How a notebook shows a record. The views register themselves here, so nothing imports upward."""
+    return f"<pre>{html.escape(repr(record))}</pre>"
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """One paradigm on one task. `answer` is what the grader extracted from `reply`."""
+
+    paradigm: str
+    task: Task
+    source: str
+    outcome: Outcome
+    detail: str
+    reply: str | None
+    answer: str | None
+    correct: bool | None
+    steps: Sequence[Step]
+
+    @property
+    def usage(self) -> Usage:
+        return sum((step.usage for step in self.steps), Usage())
+
+    @property
+    def seconds(self) -> float:
+        return max((step.end for step in self.steps), default=0.0)
+
+    def named(self, name: str) -> list[Step]:
+        """The steps with this name: a call's role, such as "planner", or a tool's name."""
+        return [step for step in self.steps if step.name == name]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Run {self.paradigm}: {self.outcome}, answer={self.answer!r}, correct={self.correct}, "
+            f"calls={self.usage.calls}, tokens={self.usage.tokens}>"
+        )
+
+    def _repr_html_(self) -> str:
+        return as_html(self)

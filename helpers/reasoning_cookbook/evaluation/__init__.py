@@ -1,0 +1,1 @@
+"""Run and grade, sweeps and statistics."""

@@ -1,0 +1,34 @@
+"""Makes an experiment's capture, and says beforehand what that should take."""
+
+from reasoning_cookbook.bundled import CAPTURED_RUNS
+from reasoning_cookbook.core import Outcome, Run, Task, Usage
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.evaluation.sweep import run_all
+from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.model.captures import Capture
+from reasoning_cookbook.model.catalog import facts_about, usage_of
+from reasoning_cookbook.model.source import Model
+
+
+def forecast(name: str, model: str) -> str:
+    """The shipped capture's calls and tokens, at `model`'s prices."""
+    calls = [call for call in Capture(CAPTURED_RUNS / name).calls.values() if not call.error]
+    usage = sum((usage_of(model, call.response["usage"]) for call in calls), Usage())
+    size = f"Forecast for {name}, going by the shipped capture: {usage.calls:,} calls, {usage.tokens:,} tokens"
+    if facts_about(model) is None:
+        return f"{size}; {model} has no price."
+    return f"{size}, ${usage.cost_usd:.2f} on {model}. Claude gets harder tasks, so expect several times that."
+
+
+def capture_experiment(name: str, model: Model, workers: int) -> list[Run]:
+    """Makes every call that is not yet recorded. Returns the runs that the cap or the API stopped."""
+    experiment = load_experiment(name, model)
+    jobs: dict[bool, list[tuple[Paradigm, Task]]] = {True: [], False: []}
+    for study in experiment.studies.values():
+        jobs[study.timed] += [(arm, task) for arm in study.arms.values() for task in study.tasks]
+    # One run goes ahead of the crowd, so that a local server reads the worked examples once and caches them.
+    runs = run_all(jobs[True] + jobs[False][:1], model, workers=1) + run_all(jobs[False][1:], model, workers)
+    unfinished = [run for run in runs if run.outcome in (Outcome.OVER_BUDGET, Outcome.API_ERROR)]
+    if experiment.measure and not unfinished:
+        experiment.measure(model)
+    return unfinished

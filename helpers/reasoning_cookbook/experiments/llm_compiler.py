@@ -1,0 +1,61 @@
+"""LLM Compiler on the colonies, with its lookups behind a slow HTTP service."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from reasoning_cookbook.core import Run, Tool
+from reasoning_cookbook.evaluation.runner import run
+from reasoning_cookbook.evaluation.timelines import MODES, Timeline, time_plan
+from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.model.captures import append_line, read_lines
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
+from reasoning_cookbook.plans import PlanError
+from reasoning_cookbook.tasks import colonies
+from reasoning_cookbook.tasks.colony_service import remote_tools
+
+DELAYS = (0.4, 2.0)
+
+
+# %% outage
+def with_outage(lookup: Tool, down: str) -> Tool:
+    def call(colony: str) -> Any:
+        if colony == down:
+            raise ConnectionError("the registry did not answer")
+        return lookup(colony)
+
+    return replace(lookup, function=call)
+
+
+# %%
+def timelines(showcase: Run, model: Model) -> list[Timeline]:
+    """The showcased plan in each mode at each delay. Live, those that are missing are measured and saved."""
+    path = model.capture.folder / "timelines.jsonl"
+    recorded = read_lines(path, Timeline)
+    wanted = {(delay, mode): None for delay in DELAYS for mode in MODES}
+    missing = [key for key in wanted if key not in {(timeline.delay, timeline.mode) for timeline in recorded}]
+    for delay, mode in missing if model.live and showcase.named("planner") else []:
+        try:
+            recorded.append(time_plan(showcase.named("planner")[0], remote_tools(delay), delay, mode))
+        except PlanError:  # A plan that cannot run has no timeline.
+            break
+        append_line(path, recorded[-1])
+    return recorded
+
+
+def design(hard: bool) -> Experiment:
+    limits = {"max_tokens": 1024 if hard else 300}
+    compiler = partial(llm_compiler, **limits)
+    tools = remote_tools(DELAYS[0])
+    classic, questions = colonies.classic(tools), colonies.generate(range(40), hard, tools)
+    outage = colonies.classic([with_outage(tools[0], "Halcyon Outpost"), *tools[1:]])
+    replanning = {"LLM Compiler": compiler, "one round": partial(compiler, max_rounds=1)}
+    studies = {
+        # The first question goes ahead, so that the showcased plan is written by a server that is warm.
+        "colonies": Study({"LLM Compiler": compiler}, [questions[0], classic], timed=True),
+        "questions": Study({"LLM Compiler": compiler}, questions),
+        "outage": Study({"LLM Compiler": compiler}, [outage]),
+        "renamed": Study(replanning, colonies.generate_renamed(range(10), tools)),
+    }
+    return Experiment(studies, limits, measure=lambda model: timelines(run(compiler, classic, model), model))

@@ -1,0 +1,43 @@
+"""Reflexion and its controls, on swap puzzles."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from reasoning_cookbook.core import Checker, Problem
+from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.grading import grade
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.reflexion import reflexion
+from reasoning_cookbook.tasks import swaps
+
+
+# %% self_judged
+def self_judged(problem: Problem, model: ModelHandle, **options: Any) -> str:
+    """Reflexion with the model itself in place of the oracle."""
+
+    def accepts(attempt: str) -> bool:
+        prompt = f"{problem.question}\n\nAn attempt:\n{attempt}\n\nIs its answer right? Reply yes or no."
+        return grade(model.ask(prompt, max_tokens=8, name="judge", partial_ok=True), "yes")
+
+    return reflexion(replace(problem, checker=Checker(accepts)), model, **options)
+
+
+# %%
+def design(hard: bool) -> Experiment:
+    limits = {"max_tokens": 4096 if hard else 250}
+    full = partial(reflexion, **limits)
+    arms = {
+        "Reflexion (oracle)": full,
+        "last attempt (oracle)": partial(full, remember="last attempt"),
+        "blind retry (oracle)": partial(full, remember="nothing"),
+    }
+    tasks = swaps.generate(range(40), hard)
+    never_satisfied = replace(tasks[0], checker=Checker(lambda reply: False))
+    studies = {
+        "classic": Study({"Reflexion (oracle)": full}, [swaps.CLASSIC.task()]),
+        "puzzles": Study(arms, tasks),
+        "self-judged": Study({"self-judged": partial(self_judged, **limits)}, tasks[:10]),
+        "never satisfied": Study({"Reflexion": full, "one note": partial(full, memory_size=1)}, [never_satisfied]),
+    }
+    return Experiment(studies, limits)

@@ -1,0 +1,29 @@
+"""The shape of an experiment."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from reasoning_cookbook.core import Task
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.model.source import Model
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every arm runs on every task. A `timed` study is captured one run at a time."""
+
+    arms: Mapping[str, Paradigm]
+    tasks: Sequence[Task]
+    timed: bool = False
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """All that one notebook asks of the model."""
+
+    studies: Mapping[str, Study]
+    limits: Mapping[str, int] = field(default_factory=dict)  # options that the compared arms share
+    measure: Callable[[Model], object] | None = None  # records what is not a model call, once those are done
+
+    def tasks(self, study: str) -> list[Task]:
+        return list(self.studies[study].tasks)

@@ -1,0 +1,1 @@
+"""The live client, captures and replay."""

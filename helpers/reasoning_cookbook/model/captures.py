@@ -1,0 +1,147 @@
+"""A capture folder's JSON Lines: one line a call, appended as the call ends."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from reasoning_cookbook.model.manifest import CaptureError
+
+
+class Place(NamedTuple):
+    """Where a request stands in its run: its branch, and how many identical ones came before it there."""
+
+    branch: str
+    repeat: int
+
+
+Key = tuple[str, Place]
+
+
+def digest(request: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(request, sort_keys=True, default=str).encode()).hexdigest()
+
+
+class Recording(BaseModel, frozen=True):
+    branch: str
+    repeat: int
+    started_at: float
+    ended_at: float
+    error: str | None = None
+    request: dict[str, Any]
+
+    @property
+    def key(self) -> Key:
+        return digest(self.request), Place(self.branch, self.repeat)
+
+    @property
+    def seconds(self) -> float:
+        return round(self.ended_at - self.started_at, 6)
+
+
+class ModelCall(Recording, frozen=True):
+    """With an `error`, this is a stream that broke, and `response` holds only the text that had arrived."""
+
+    response: dict[str, Any]
+    chunks: list[tuple[float, int]] | None = None  # (seconds into the call, characters of text)
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.response["content"] if block["type"] == "text")
+
+    def timed_chunks(self) -> Iterator[tuple[float, str]]:
+        text, at = self.text, 0
+        for seconds, length in self.chunks or []:
+            yield seconds, text[at : at + length]
+            at += length
+        if text[at:]:
+            yield self.seconds, text[at:]
+
+
+class ToolCall(Recording, frozen=True):
+    """`result` is kept for external tools only. The others run again at replay."""
+
+    result: Any = None
+
+
+class Charge(BaseModel, frozen=True):
+    """An attempt that may have been billed, though no `usage` came back."""
+
+    usd: float
+    cause: Literal["no reply", "broken stream"]
+
+
+Line = TypeVar("Line", bound=BaseModel)
+
+
+def read_lines(path: Path, kind: type[Line]) -> list[Line]:
+    if not path.exists():
+        return []
+    *complete, unterminated = path.read_bytes().split(b"\n")
+    lines = []
+    for number, raw in enumerate([*complete, unterminated], 1):
+        try:
+            lines += [kind.model_validate(json.loads(raw))] if raw.strip() else []
+        except (ValueError, ValidationError) as error:
+            if number <= len(complete):  # Otherwise an interruption tore the last line, and its call is made again.
+                raise CaptureError(f"Line {number} of {path} is damaged: {error}") from None
+    return lines
+
+
+def append_line(path: Path, line: BaseModel) -> None:
+    encoded = json.dumps(line.model_dump(exclude_defaults=True)).encode() + b"\n"
+    try:
+        with path.open("a+b") as file:
+            if size := file.tell():
+                file.seek(size - 1)
+                if file.read(1) != b"\n":
+                    _mend_tail(path)
+            file.write(encoded)
+    except OSError as error:
+        raise CaptureError(f"Cannot write to {path}: {error.strerror}. What was recorded before is intact.") from None
+
+
+def _mend_tail(path: Path) -> None:
+    with path.open("r+b") as file:
+        content = file.read()
+        start = content.rfind(b"\n") + 1
+        try:
+            json.loads(content[start:])
+        except ValueError:
+            file.truncate(start)
+        else:
+            file.write(b"\n")
+
+
+class Capture:
+    """The recordings of one folder, found by request and place."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = threading.Lock()
+        self.paid_calls = read_lines(folder / "calls.jsonl", ModelCall)
+        # If a call was somehow made twice, the first reply counts.
+        self.calls = {call.key: call for call in reversed(self.paid_calls)}
+        self.tool_calls = {call.key: call for call in reversed(read_lines(folder / "tools.jsonl", ToolCall))}
+        self.charges = read_lines(folder / "charges.jsonl", Charge)
+
+    def add(self, line: ModelCall | ToolCall | Charge) -> None:
+        with self._lock:
+            if isinstance(line, ModelCall):
+                append_line(self.folder / "calls.jsonl", line)
+                self.paid_calls.append(line)
+                self.calls.setdefault(line.key, line)
+            elif isinstance(line, ToolCall):
+                append_line(self.folder / "tools.jsonl", line)
+                self.tool_calls.setdefault(line.key, line)
+            else:
+                append_line(self.folder / "charges.jsonl", line)
+                self.charges.append(line)
+
+    def fingerprint(self) -> str:
+        """Changes if any reply does."""
+        return digest({f"{key[0]} {key[1].branch} {key[1].repeat}": c.response for key, c in self.calls.items()})[:8]

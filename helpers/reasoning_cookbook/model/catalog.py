@@ -1,0 +1,62 @@
+"""What each Claude model costs, and how to turn its thinking off."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from reasoning_cookbook.bundled import DATA
+from reasoning_cookbook.core import Usage
+
+DEFAULT_MODEL = "claude-haiku-5-5"
+CACHE_WRITE_FACTOR = 1.25
+_HOUR_CACHE_WRITE_FACTOR = 2.0
+
+
+class ModelFacts(BaseModel, frozen=True):
+    input: float
+    output: float
+    cache_read: float
+    thinking_off: Literal["disabled", "between_tools", "default", "impossible"]
+    long_prompt_tokens: int | None = None
+    long_prompt_factor: float = 1
+    min_cached_tokens: int | None = None
+
+    def cost(self, fresh: float, output: float, cache_read: float = 0, cache_write: float = 0) -> float:
+        """Dollars for one call. `fresh` is the input that no cache touched."""
+        dollars = (fresh + cache_write * CACHE_WRITE_FACTOR) * self.input
+        dollars += cache_read * self.cache_read + output * self.output
+        is_long = self.long_prompt_tokens is not None and fresh + cache_read + cache_write > self.long_prompt_tokens
+        return dollars * (self.long_prompt_factor if is_long else 1) / 1e6
+
+    def worst_case(self, request: Mapping[str, Any]) -> float:
+        """The most that a request can cost: a token holds at least a byte, and the API adds some of its own."""
+        text = json.dumps(request, ensure_ascii=False)
+        input_bound = len(text.encode(errors="replace")) + (1_000 if request.get("tools") else 50)
+        factor = _HOUR_CACHE_WRITE_FACTOR if '"cache_control"' in text else 1
+        return self.cost(input_bound * factor, request["max_tokens"])
+
+
+@cache
+def _catalog() -> dict[str, ModelFacts]:
+    models = json.loads((DATA / "models.json").read_text(encoding="utf-8"))["models"]
+    return {name: ModelFacts(**facts) for name, facts in models.items()}
+
+
+def facts_about(model: str) -> ModelFacts | None:
+    return _catalog().get(re.sub(r"-\d{8}$", "", model))
+
+
+def is_claude(model: str) -> bool:
+    return model.startswith("claude")
+
+
+def usage_of(model: str, reported: Mapping[str, Any]) -> Usage:
+    """One call's `usage`, priced by the model's ID. The price of an unlisted model is unknown, not zero."""
+    read, written = reported.get("cache_read_input_tokens") or 0, reported.get("cache_creation_input_tokens") or 0
+    fresh, output, facts = reported["input_tokens"], reported["output_tokens"], facts_about(model)
+    cost = facts.cost(fresh, output, read, written) if facts else None
+    return Usage(1, fresh + read + written, output, read, written, cost)

@@ -1,0 +1,138 @@
+"""The model as a paradigm sees it. Every call made through it is metered and traced."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
+from typing import Any
+
+from reasoning_cookbook.branches import Lane
+from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Usage
+from reasoning_cookbook.model.captures import ModelCall
+from reasoning_cookbook.model.catalog import DEFAULT_MODEL, usage_of
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.model.trace import Trace
+
+# One user turn, or turns that alternate between user and assistant and end with the user's.
+Prompt = str | Sequence[str]
+
+
+class BrokenStream(Stop):
+    """A stream failed after some of its text had been handed over."""
+
+
+class ModelHandle:
+    def __init__(self, model: Model, trace: Trace) -> None:
+        self._model, self._trace = model, trace
+        self._streams: list[ThreadPoolExecutor] = []
+
+    def ask(
+        self,
+        prompt: Prompt,
+        *,
+        system: str = "",
+        max_tokens: int = 1024,
+        stop: Sequence[str] = (),
+        name: str = "model",
+        partial_ok: bool = False,
+    ) -> str:
+        """The reply's text. A reply that hits `max_tokens` ends the run as cut off, unless `partial_ok`."""
+        lane, make_call = self._prepare(prompt, system, max_tokens, stop, name)
+        start = lane.clock
+        call = make_call(None)
+        lane.clock = max(lane.clock, start + call.seconds)
+        self._check(call, partial_ok)
+        return call.text.strip()
+
+    def stream_lines(
+        self, prompt: Prompt, *, system: str = "", max_tokens: int = 1024, stop: Sequence[str] = (), name: str = "model"
+    ) -> Iterator[str]:
+        """The reply's lines, each as soon as it is complete. A cut-off last line is never yielded."""
+        return complete_lines(self._stream(prompt, system, max_tokens, stop, name))
+
+    def close(self) -> None:
+        """Waits for streams that the paradigm stopped reading. They are billed all the same."""
+        for stream in self._streams:
+            stream.shutdown()
+
+    def _stream(self, prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str], name: str) -> Iterator[str]:
+        lane, make_call = self._prepare(prompt, system, max_tokens, stop, name)
+        start = lane.clock
+        arrivals: SimpleQueue[tuple[float, str] | None] = SimpleQueue()
+        # On its own thread, the call is timed and recorded whatever the reader of its chunks does.
+        self._streams.append(receiver := ThreadPoolExecutor(1))
+        pending: Future[ModelCall] = receiver.submit(make_call, lambda seconds, text: arrivals.put((seconds, text)))
+        pending.add_done_callback(lambda _: arrivals.put(None))
+        for seconds, text in iter(arrivals.get, None):
+            lane.clock = max(lane.clock, start + seconds)
+            yield text
+        call = pending.result()
+        lane.clock = max(lane.clock, start + call.seconds)
+        self._check(call, partial_ok=False)
+
+    def _prepare(
+        self, prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str], name: str
+    ) -> tuple[Lane, Callable[[Callable[[float, str], None] | None], ModelCall]]:
+        request = self._model.wire_request(_request(prompt, system, max_tokens, stop))
+        lane, place, position = self._trace.begin(request)
+        start = lane.clock
+
+        def make_call(on_chunk: Callable[[float, str], None] | None) -> ModelCall:
+            try:
+                call = self._model.call(request, place, lane, on_chunk)
+            except Halt as halt:
+                self._trace.remember(halt)
+                raise
+            usage = Usage(1, cost_usd=None) if call.error else usage_of(self._model.name, call.response["usage"])
+            error = f"broken stream: {call.error}" if call.error else "cut off" if _is_cut_off(call) else None
+            chunks = tuple(call.timed_chunks()) if call.chunks else ()
+            step = Step("model", name, request, call.text, start, start + call.seconds, error, usage, chunks)
+            self._trace.add(position, step)
+            return call
+
+        return lane, make_call
+
+    def _check(self, call: ModelCall, partial_ok: bool) -> None:
+        if call.error:
+            raise BrokenStream(Outcome.API_ERROR, f"The stream broke ({call.error}).")
+        if call.response["stop_reason"] == "refusal":
+            detail = "The model refused."
+            if (call.response.get("stop_details") or {}).get("category") == "reasoning_extraction":
+                detail = f"The model refuses to write out its reasoning. Use {DEFAULT_MODEL}, or summarised thinking."
+            raise Stop(Outcome.REFUSED, detail)
+        context = self._model.manifest.context_length
+        if context and call.response["usage"]["input_tokens"] >= context - 1:
+            raise Stop(Outcome.API_ERROR, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
+        if _is_cut_off(call) and not partial_ok:
+            raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
+
+
+def _request(prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str]) -> dict[str, Any]:
+    turns = [prompt] if isinstance(prompt, str) else list(prompt)
+    if not all(isinstance(turn, str) for turn in turns):
+        raise TypeError("A prompt is a string, or a list of strings that alternate between user and assistant.")
+    if len(turns) % 2 == 0:
+        raise ValueError("A prompt's turns alternate, and must start and end with the user's: the API has no prefill.")
+    # The API rejects empty text, and an empty reply has to be able to go back in the history.
+    messages = [
+        {"role": ("user", "assistant")[index % 2], "content": turn if turn.strip() else "(empty)"}
+        for index, turn in enumerate(turns)
+    ]
+    optional = {"system": system, "stop_sequences": [stop] if isinstance(stop, str) else list(stop)}
+    return {"max_tokens": max_tokens, **{key: value for key, value in optional.items() if value}, "messages": messages}
+
+
+def _is_cut_off(call: ModelCall) -> bool:
+    reason = call.response["stop_reason"]
+    # Ollama may report tool_use for a reply that ran out of tokens.
+    ran_out = reason == "tool_use" and call.response["usage"]["output_tokens"] >= call.request["max_tokens"]
+    return ran_out or reason in ("max_tokens", "model_context_window_exceeded")
+
+
+def complete_lines(chunks: Iterable[str]) -> Iterator[str]:
+    """Regroups chunks into lines. A chunk may hold part of a line, or several."""
+    unfinished = ""
+    for chunk in chunks:
+        *lines, unfinished = (unfinished + chunk).split("\n")
+        yield from lines
+    if unfinished:
+        yield unfinished

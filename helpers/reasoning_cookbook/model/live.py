@@ -1,0 +1,145 @@
+"""Makes calls through the `anthropic` SDK, within the cap, and records them."""
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import anthropic
+import httpx2
+
+from reasoning_cookbook.branches import Lane
+from reasoning_cookbook.core import Outcome, Stop
+from reasoning_cookbook.model.budget import Budget
+from reasoning_cookbook.model.captures import Capture, Charge, ModelCall, Place
+from reasoning_cookbook.model.catalog import facts_about, usage_of
+from reasoning_cookbook.model.endpoint import Endpoint, LiveError
+
+MAX_IN_FLIGHT = 64
+ATTEMPTS = 6
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 60.0
+TIMEOUT_SECONDS = 900.0
+
+OnChunk = Callable[[float, str], None]
+
+
+class _NotAReply(Exception):
+    """A 200 that is not a finished message. The SDK raises nothing for these."""
+
+
+_FAULTS = (anthropic.APIError, httpx2.HTTPError, _NotAReply, ValueError)
+
+
+class LiveClient:
+    def __init__(self, endpoint: Endpoint, model: str, capture: Capture, budget: Budget) -> None:
+        self._endpoint, self._model, self._capture, self._budget = endpoint, model, capture, budget
+        self._in_flight = threading.BoundedSemaphore(MAX_IN_FLIGHT)
+        self._sdk = anthropic.Anthropic(
+            base_url=endpoint.url,
+            api_key=endpoint.key,
+            timeout=httpx2.Timeout(TIMEOUT_SECONDS, connect=10),
+            max_retries=0,  # The SDK's retries would escape the budget, and obey any retry-after.
+            http_client=anthropic.DefaultHttpxClient(trust_env=False) if endpoint.own_server else None,
+        )
+        if endpoint.own_server:
+            # ANTHROPIC_CUSTOM_HEADERS may hold credentials, and the SDK has no option to ignore it.
+            self._sdk._custom_headers = {}
+
+    def call(self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
+        attempt = 1
+        while True:
+            try:
+                with self._in_flight:
+                    return self._attempt(request, place, lane, on_chunk)
+            except _FAULTS as fault:
+                self._raise_unless_passing(fault, is_last=attempt == ATTEMPTS)
+                resume_at = time.monotonic() + _wait_after(fault, attempt)
+            while (left := resume_at - time.monotonic()) > 0:
+                lane.check_stop()
+                time.sleep(min(left, 0.1))
+            attempt += 1
+
+    def _attempt(self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
+        facts = facts_about(self._model)
+        worst_case = facts.worst_case(request) if facts else 0.0
+        lane.check_stop()
+        self._budget.reserve(worst_case, lane.check_stop)
+        cost: float | None = None
+        started_at, start = time.time(), time.perf_counter()
+        chunks: list[tuple[float, str]] = []
+
+        def receive(text: str) -> None:
+            chunks.append((round(time.perf_counter() - start, 4), text))
+            if on_chunk:
+                on_chunk(*chunks[-1])
+
+        try:
+            try:
+                response, error = self._send(request, receive if on_chunk else None), None
+                cost = usage_of(self._model, response["usage"]).cost_usd or 0.0
+            except _FAULTS as fault:
+                if not chunks:
+                    cost = 0.0 if _was_not_billed(fault) else None
+                    raise
+                # The caller has acted on these chunks, so the broken stream is part of the run.
+                response = {"content": [{"type": "text", "text": "".join(text for _, text in chunks)}]}
+                error = type(fault).__name__.lstrip("_")
+            call = ModelCall(
+                branch=place.branch,
+                repeat=place.repeat,
+                started_at=round(started_at, 4),
+                ended_at=round(started_at + time.perf_counter() - start, 4),
+                request=request,
+                response=response,
+                chunks=[(seconds, len(text)) for seconds, text in chunks] if on_chunk else None,
+                error=error,
+            )
+            self._capture.add(call)
+            return call
+        finally:
+            self._budget.settle(worst_case, worst_case if cost is None else cost)
+            if cost is None and worst_case:
+                self._capture.add(Charge(usd=worst_case, cause="broken stream" if chunks else "no reply"))
+
+    def _send(self, request: dict[str, Any], receive: Callable[[str], None] | None) -> dict[str, Any]:
+        if receive is None:
+            message = self._sdk.messages.create(**request)
+        else:
+            with self._sdk.messages.stream(**request) as stream:
+                try:
+                    for text in stream.text_stream:
+                        receive(text)
+                    message = stream.get_final_message()
+                except (AssertionError, RuntimeError):  # The SDK's words for a body with no message in it.
+                    raise _NotAReply("the stream held no message") from None
+        response: dict[str, Any] = message.to_dict(mode="json") if isinstance(message, anthropic.types.Message) else {}
+        counted = {"input_tokens", "output_tokens"} <= (response.get("usage") or {}).keys()
+        if not (response.get("stop_reason") and counted and isinstance(response.get("content"), list)):
+            raise _NotAReply("the server's answer was not a finished message")
+        return response
+
+    def _raise_unless_passing(self, fault: Exception, is_last: bool) -> None:
+        status = getattr(fault, "status_code", None)
+        if status in (401, 403):
+            raise LiveError(f"The server refused the key ({status}). Check it, and run again to resume.") from None
+        if status == 404:
+            raise LiveError(f"The server knows no model {self._model!r} (404). Check the ID and base URL.") from None
+        if status == 402 or "enforced_spend_limit_reached" in str(fault) or "credit balance" in str(fault):
+            raise LiveError("The account's spend limit is reached. Raise it, and run again to resume.") from None
+        if is_last and isinstance(fault.__cause__, httpx2.ConnectError):
+            raise LiveError(f"Cannot connect to {self._endpoint.url}. Check it, and run again to resume.") from None
+        if is_last or (status and 400 <= status < 500 and status not in (408, 409, 429)):
+            raise Stop(Outcome.API_ERROR, str(fault)) from None
+
+
+def _was_not_billed(fault: Exception) -> bool:
+    rejected = isinstance(fault, anthropic.APIStatusError) and fault.status_code >= 400
+    return rejected or isinstance(fault.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+
+
+def _wait_after(fault: Exception, attempt: int) -> float:
+    asked = fault.response.headers.get("retry-after", "") if isinstance(fault, anthropic.APIStatusError) else ""
+    backoff = FIRST_WAIT_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.75, 1)
+    return min(float(asked) if asked.replace(".", "", 1).isdecimal() else backoff, LONGEST_WAIT_SECONDS)

@@ -1,0 +1,44 @@
+"""The error for a request that was never captured."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from reasoning_cookbook.core import Halt
+from reasoning_cookbook.model.captures import Place, Recording
+from reasoning_cookbook.model.catalog import DEFAULT_MODEL
+
+_DIFF_LINES = 24
+
+
+class MissingRecording(Halt):
+    def __init__(self, capture: str, request: Mapping[str, Any], place: Place, recorded: Iterable[Recording]) -> None:
+        super().__init__(
+            f"The capture {capture!r} has no recording of this request.\n"
+            f"{_difference(request, place, recorded)}\n"
+            f'To run it live, use open_model("{DEFAULT_MODEL}", capture="{capture}") or set COOKBOOK_MODEL. '
+            "With no key, `make local-model` starts a model on this machine."
+        )
+
+
+def _difference(request: Mapping[str, Any], place: Place, recorded: Iterable[Recording]) -> str:
+    wanted = _lines(request)
+    wanted_set = set(wanted)
+    nearest = min((_lines(r.request) for r in recorded), key=lambda lines: len(wanted_set ^ set(lines)), default=None)
+    if nearest is None:
+        return "It holds no such calls at all."
+    if nearest == wanted:
+        branch = f" in branch {place.branch}" if place.branch else ""
+        return f"The same request is there, but not as sample {place.repeat + 1}{branch}."
+    diff = [line[:400] for line in difflib.unified_diff(nearest, wanted, "nearest recorded", "yours", n=1, lineterm="")]
+    return "\n".join(diff[:_DIFF_LINES] + ["..."] * (len(diff) > _DIFF_LINES))
+
+
+def _lines(request: Mapping[str, Any]) -> list[str]:
+    def labelled(label: str, value: Any) -> list[str]:
+        text = value if isinstance(value, str) else json.dumps(value, sort_keys=True, default=str)
+        return [f"{label}: {line}" for line in text.split("\n")]
+
+    settings = [line for key in sorted(request) if key != "messages" for line in labelled(key, request[key])]
+    return settings + [line for turn in request.get("messages", []) for line in labelled(turn["role"], turn["content"])]

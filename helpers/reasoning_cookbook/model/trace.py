@@ -1,0 +1,45 @@
+"""The steps of one run, and the numbering that tells identical requests apart."""
+
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from reasoning_cookbook.branches import Lane, current_lane
+from reasoning_cookbook.core import Halt, Step
+from reasoning_cookbook.model.captures import Place, digest
+
+
+class Trace:
+    def __init__(self) -> None:
+        self.root = Lane(stop_flags=current_lane().stop_flags)
+        self._steps: dict[tuple[int, ...], Step] = {}
+        self._seen: Counter[tuple[str, str]] = Counter()
+        self._lock = threading.Lock()
+        self._halt: Halt | None = None
+
+    def begin(self, request: Mapping[str, Any]) -> tuple[Lane, Place, tuple[int, ...]]:
+        """The lane that is asking, the request's place, and where its step goes in the trace."""
+        lane = current_lane(self.root)
+        self.raise_if_halted()
+        lane.check_stop()
+        branch = "/".join(lane.path)
+        identity = branch, digest(request)
+        with self._lock:
+            self._seen[identity] += 1
+            return lane, Place(branch, self._seen[identity] - 1), lane.next_position()
+
+    def add(self, position: tuple[int, ...], step: Step) -> None:
+        self._steps[position] = step
+
+    def remember(self, halt: Halt) -> None:
+        """Keeps a fault, so that it reaches the reader even if a paradigm catches it."""
+        self._halt = self._halt or halt
+
+    def raise_if_halted(self) -> None:
+        if self._halt:
+            raise self._halt
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for _, step in sorted(self._steps.items())]

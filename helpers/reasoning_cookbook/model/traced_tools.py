@@ -1,0 +1,82 @@
+"""Tools and checkers as a paradigm is handed them: each use leaves a step in the trace."""
+
+import dataclasses
+import json
+import time
+from typing import Any
+
+from reasoning_cookbook.core import Checker, Step, Tool, ToolError
+from reasoning_cookbook.model.captures import Place, ToolCall, digest
+from reasoning_cookbook.model.missing import MissingRecording
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.model.trace import Trace
+from reasoning_cookbook.tools.calling import as_text, call_tool
+
+
+def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
+    def traced(*args: Any, **kwargs: Any) -> Any:
+        if len(args) > len(tool.parameters):
+            raise ToolError(f"{tool.name} takes {len(tool.parameters)} argument(s), and got {len(args)}.")
+        arguments = dict(zip(tool.parameters, args, strict=False)) | kwargs
+        # The question is part of the request, as one name may stand for different tools in different tasks.
+        request = {"question": question, "tool": tool.name, "external": tool.external, "arguments": _as_json(arguments)}
+        lane, place, position = trace.begin(request)
+        recorded = model.capture.tool_calls.get((digest(request), place))
+        if tool.external and recorded:
+            value, error = recorded.result, recorded.error
+        elif tool.external and not model.live:
+            missing = MissingRecording(model.capture.folder.name, request, place, model.capture.tool_calls.values())
+            trace.remember(missing)
+            raise missing
+        else:
+            value, error, timed = _call(tool, arguments, request, place)
+            if model.live and not recorded:
+                model.capture.add(recorded := timed)
+        start = lane.clock
+        lane.clock += recorded.seconds if recorded else 0.0
+        trace.add(position, Step("tool", tool.name, arguments, error or as_text(value), start, lane.clock, error))
+        if error is not None:
+            raise ToolError(error)
+        return value
+
+    return dataclasses.replace(tool, function=traced)
+
+
+def _call(
+    tool: Tool, arguments: dict[str, Any], request: dict[str, Any], place: Place
+) -> tuple[Any, str | None, ToolCall]:
+    started_at, start = time.time(), time.perf_counter()
+    try:
+        value, error = call_tool(tool, arguments), None
+    except ToolError as failure:
+        value, error = None, str(failure)
+    if tool.external:
+        value = _as_json(value)  # The live run sees exactly what a replay will.
+    timed = ToolCall(
+        branch=place.branch,
+        repeat=place.repeat,
+        started_at=round(started_at, 4),
+        ended_at=round(started_at + time.perf_counter() - start, 4),
+        request=request,
+        result=value if tool.external else None,
+        error=error if tool.external else None,
+    )
+    return value, error, timed
+
+
+def _as_json(value: Any) -> Any:
+    try:
+        return json.loads(json.dumps(value, default=str))
+    except TypeError:
+        return str(value)
+
+
+def traced_checker(checker: Checker, trace: Trace) -> Checker:
+    def accepts(reply: str) -> bool:
+        lane, _, position = trace.begin({"check": reply})
+        accepted = bool(checker.accepts(reply))
+        name, verdict = "oracle checker" if checker.oracle else "checker", "accepted" if accepted else "rejected"
+        trace.add(position, Step("check", name, {"reply": reply}, verdict, lane.clock, lane.clock))
+        return accepted
+
+    return dataclasses.replace(checker, accepts=accepts)

@@ -1,0 +1,111 @@
+"""LLM Compiler (Kim et al. 2024, arXiv 2312.04511): a streamed graph of tool calls, and a joiner."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+from reasoning_cookbook.core import Example, Outcome, Problem, Stop
+from reasoning_cookbook.model.handle import BrokenStream, ModelHandle
+from reasoning_cookbook.plans.parsing import stream_plan
+from reasoning_cookbook.plans.scheduler import schedule
+from reasoning_cookbook.plans.steps import PlanStep, StepResult
+from reasoning_cookbook.tools.calling import menu
+
+# %% compiler_prompts
+PLANNER = """Plan the tool calls that answer the question. The tools:
+{tools}
+join(): Ends the plan.
+
+Write one numbered call a line, and nothing else. $1 stands for the result of step 1.
+Steps that do not need each other run at the same time.
+If results are shown, plan only what is still missing, and go on numbering from there."""
+JOINER = """Tool calls were run to answer a question. If their results settle it, reply "Answer: ...".
+If a step failed or something is missing, reply "Replan: ..." and say what to do next."""
+MUST_FINISH = 'No more tools can be run. Give your best answer now, as "Answer: ...".'
+
+
+def report(question: str, log: Sequence[str]) -> str:
+    """What the joiner reads, and the planner too when it replans."""
+    return "\n".join([question, *log])
+
+
+# %% compiler_examples
+def example_turns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
+    """The worked examples as the planner's earlier turns, and as the joiner's."""
+    planner: list[str] = []
+    joiner: list[str] = []
+    for example in examples:
+        log: list[str] = []
+        numbered = [(number, move) for number, move in enumerate(example.moves, 1) if move.tool]
+        for index, (_, group) in enumerate(groupby(numbered, key=lambda pair: pair[1].round)):
+            moves = dict(group)
+            if index:
+                log.append(f"Replan: {moves[min(moves)].thought}")
+                joiner[-1] = log[-1]
+            calls = [f"{n}. {move.tool}({json.dumps(move.argument.replace('#', '$'))})" for n, move in moves.items()]
+            planner += [report(example.question, log), "\n".join([*calls, f"{max(moves) + 1}. join()"])]
+            for call, move in zip(calls, moves.values(), strict=True):
+                log.append(f"{call} -> {'Error: ' * move.failed}{move.result}")
+            joiner += [report(example.question, log), f"Answer: {example.answer}"]
+    return planner, joiner
+
+
+# %% compiler_round
+def plan_and_run(
+    problem: Problem,
+    model: ModelHandle,
+    prompt: Sequence[str],
+    earlier: Sequence[StepResult],
+    *,
+    streamed: bool,
+    workers: int,
+    max_tokens: int,
+) -> list[StepResult]:
+    system = PLANNER.format(tools=menu(problem.tools, "()"))
+    known = {result.step.name: result.value for result in earlier if result.error is None}
+
+    def attempt() -> list[StepResult]:
+        lines: Iterator[str] = model.stream_lines(prompt, system=system, max_tokens=max_tokens, name="planner")
+        steps: Iterable[PlanStep] = stream_plan(lines, problem.tools, known)
+        return schedule(steps if streamed else list(steps), workers)  # list() waits for the whole plan.
+
+    for _ in range(2):
+        try:
+            return attempt()
+        except BrokenStream:  # Half a plan is no plan: drop the round. Its tool calls stay in the trace.
+            continue
+    return attempt()
+
+
+# %% llm_compiler
+def llm_compiler(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    max_rounds: int = 3,
+    workers: int = 8,
+    streamed: bool = True,
+    max_tokens: int = 1024,
+) -> str:
+    if max_rounds < 1:
+        raise ValueError(f"max_rounds must be at least 1, not {max_rounds}.")
+    planner_turns, joiner_turns = example_turns(problem.examples)
+    results: list[StepResult] = []
+    log: list[str] = []
+
+    def join(instruction: Sequence[str] = ()) -> tuple[str, bool]:
+        prompt = [*joiner_turns, report(problem.question, [*log, *instruction])]
+        reply = model.ask(prompt, system=JOINER, max_tokens=max_tokens, name="joiner")
+        return reply, re.search(r"^\W*replan\b", reply, re.IGNORECASE | re.MULTILINE) is not None
+
+    for round_number in range(1, max_rounds + 1):
+        prompt = [*planner_turns, report(problem.question, log)]
+        new = plan_and_run(problem, model, prompt, results, streamed=streamed, workers=workers, max_tokens=max_tokens)
+        results += new
+        log += [f"{result.step.name}. {result.step.text} -> {result.observation}" for result in new]
+        decision, wants_new_plan = join([MUST_FINISH] if round_number == max_rounds else [])
+        if not wants_new_plan:
+            return decision
+        log.append(decision)
+    raise Stop(Outcome.STEP_LIMIT, f"The joiner still wanted a new plan after round {max_rounds}.")

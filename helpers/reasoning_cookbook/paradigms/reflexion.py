@@ -1,0 +1,71 @@
+"""Reflexion (Shinn et al. 2023, arXiv 2303.11366): act, get a verdict, reflect in words, and try again."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from reasoning_cookbook.core import Outcome, Problem, Stop
+from reasoning_cookbook.model.handle import ModelHandle
+
+# %% actor
+ACTOR = 'Work through the question step by step. End with a line "Answer: ...".'
+
+
+def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int) -> str:
+    """One trial, from a clean slate. The notes are all that survives from earlier ones."""
+    turns = []
+    for example in problem.examples:
+        working = [move.thought for move in example.moves]
+        turns += [example.question, "\n".join([*working, f"Answer: {example.answer}"])]
+    prompt = problem.question
+    if notes:
+        prompt += "\n\nFrom your earlier attempts:\n" + "\n".join(notes) + "\n\nTry again, step by step."
+    return model.ask([*turns, prompt], system=ACTOR, max_tokens=max_tokens, name="actor")
+
+
+# %% reflector
+REFLECTOR = (
+    "Your answer to a question was judged wrong. In two short sentences, say what went wrong "
+    "and what you will do differently. Do not solve it again."
+)
+FAILURE = "{question}\n\nYour attempt:\n{attempt}\n\nThat answer is wrong. Reflect."
+SAMPLE_FAILURE = FAILURE.format(
+    question="Mo is taller than Liv. Zoe is taller than Mo. Who is the tallest?",
+    attempt="Mo is taller than Liv.\nAnswer: Mo",
+)
+SAMPLE_REFLECTION = (
+    "I answered Mo, which is wrong, because I ignored the sentence about Zoe. "
+    "Next time I will check each of my steps against the question."
+)
+
+
+def reflect(question: str, attempt: str, model: ModelHandle) -> str:
+    """The reflector knows that the attempt failed, and not what the right answer is."""
+    turns = [SAMPLE_FAILURE, SAMPLE_REFLECTION, FAILURE.format(question=question, attempt=attempt)]
+    return model.ask(turns, system=REFLECTOR, max_tokens=160, name="reflector", partial_ok=True)
+
+
+# %% reflexion
+def reflexion(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    trials: int = 4,
+    remember: str = "reflections",
+    memory_size: int = 3,
+    max_tokens: int = 2048,
+) -> str:
+    """`remember` is "reflections", or one of the two controls: "last attempt" and "nothing"."""
+    if problem.checker is None:
+        raise ValueError("Reflexion needs a checker to say when to retry: give the Task one.")
+    if trials < 1 or remember not in ("reflections", "last attempt", "nothing"):
+        raise ValueError('Give at least one trial, and remember "reflections", "last attempt" or "nothing".')
+    memory: deque[str] = deque(maxlen=1 if remember == "last attempt" else memory_size)
+    for trial in range(1, trials + 1):
+        attempt = act(problem, list(memory), model, max_tokens)
+        if problem.checker.accepts(attempt):
+            return attempt
+        if remember == "reflections" and trial < trials:
+            memory.append(f"- {reflect(problem.question, attempt, model)}")
+        elif remember == "last attempt":
+            memory.append(f"{attempt}\nThat answer was wrong.")
+    raise Stop(Outcome.STEP_LIMIT, f"The checker rejected all {trials} trials.", answer=attempt)

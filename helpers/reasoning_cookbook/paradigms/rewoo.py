@@ -1,0 +1,65 @@
+"""ReWOO (Xu et al. 2023, arXiv 2305.18323): plan every tool call first, run them, then solve."""
+
+from collections.abc import Sequence
+
+from reasoning_cookbook.core import Example, Problem, Tool
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.plans import execute, parse_plan
+from reasoning_cookbook.plans.steps import StepResult
+from reasoning_cookbook.tools import tool
+from reasoning_cookbook.tools.calling import menu
+
+# %% rewoo_planner
+PLANNER = """Plan how to answer the question with these tools:
+{tools}
+
+For each step, write "Plan: ..." and then "#E1 = tool[argument]", numbering them #E1, #E2 and so on.
+An argument may use an earlier result by its name. Write the whole plan, and nothing else."""
+
+
+def planner_turns(example: Example) -> list[str]:
+    moves = [move for move in example.moves if move.tool and move.round == 1]
+    steps = [
+        f"Plan: {move.thought}\n#E{number} = {move.tool}[{move.argument.replace('#', '#E')}]"
+        for number, move in enumerate(moves, 1)
+    ]
+    return [example.question, "\n".join(steps)] if steps else []
+
+
+def write_plan(problem: Problem, tools: Sequence[Tool], model: ModelHandle, max_tokens: int) -> str:
+    turns = [turn for example in problem.examples for turn in planner_turns(example)]
+    system = PLANNER.format(tools=menu(tools))
+    return model.ask([*turns, problem.question], system=system, max_tokens=max_tokens, name="planner")
+
+
+# %% rewoo_worker
+def llm_worker(model: ModelHandle) -> Tool:
+    """The model itself as a tool, for steps that need reading. Its calls are on the bill like any other."""
+
+    @tool(name="LLM")
+    def ask(prompt: str) -> str:
+        """Asks a language model, for a step that no other tool can do."""
+        return model.ask(prompt, system="Reply in as few words as you can.", max_tokens=256, name="LLM worker")
+
+    return ask
+
+
+# %% rewoo_solver
+SOLVER = """A plan was carried out to answer a question. Use its evidence to answer.
+A step may have failed. Reply with one line: "Answer: ..."."""
+
+
+def solve(question: str, results: Sequence[StepResult], model: ModelHandle, max_tokens: int = 1024) -> str:
+    evidence = "\n".join(
+        f"Plan: {result.step.note}\n#{result.step.name} = {result.step.text}\nEvidence: {result.observation}"
+        for result in results
+    )
+    return model.ask(f"{evidence}\n\nQuestion: {question}", system=SOLVER, max_tokens=max_tokens, name="solver")
+
+
+# %% rewoo
+def rewoo(problem: Problem, model: ModelHandle, *, max_tokens: int = 1024) -> str:
+    tools = [*problem.tools, llm_worker(model)]
+    plan = parse_plan(write_plan(problem, tools, model, max_tokens), tools)
+    results = execute(plan, workers=1)  # One step after another, as in the paper.
+    return solve(problem.question, results, model, max_tokens)

@@ -1,0 +1,136 @@
+"""Reads a plan in any of three formats: JSON steps, `#E1 = tool[arg]` and `1. tool("arg")`."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from reasoning_cookbook.core import Tool
+from reasoning_cookbook.plans.references import Format, numbers_mentioned
+from reasoning_cookbook.plans.steps import PlanError, PlanStep, WrittenStep, check_step, dependency_order
+from reasoning_cookbook.tools.calling import closing_bracket
+
+MAX_STEPS = 1_000
+MAX_CHARS = 500_000
+
+_JSON_START = re.compile(r'\[\s*\{\s*(?:"|$)|\{\s*"(?:steps|plan|var|id|tool)"')
+_REWOO_STEP = re.compile(r"#(E\d+)[*`]* ?=[ *`]*(?:([\w-]+) ?([\[(])|[\w-]*\s*\Z)")
+_NUMBERED_STEP = re.compile(r"^[ \t*`]*(\d+)[.):][ *`]*([A-Za-z_][\w-]*)\(", re.MULTILINE)
+_PLAN_END = re.compile(r"\W*(?:(?:\d+[.):][ *`]*)?join\(|END_OF_PLAN)")
+
+
+def parse_plan(text: str, tools: Sequence[Tool]) -> list[PlanStep]:
+    """The checked steps of the plan in `text`, in the order written. Raises `PlanError`."""
+    if len(text) > MAX_CHARS:
+        raise PlanError("plan too large", f"the limit is {MAX_CHARS:,} characters.")
+    patterns: dict[Format, re.Pattern[str]] = {"json": _JSON_START, "rewoo": _REWOO_STEP, "numbered": _NUMBERED_STEP}
+    starts = {name: found.start() for name, pattern in patterns.items() if (found := pattern.search(text))}
+    if not starts:
+        if re.search(r"^\s*\[\s*\]\s*$", text, re.MULTILINE) or not text.strip():
+            raise PlanError("empty plan", "it has no steps.")
+        if text.rstrip().endswith("["):
+            raise PlanError("truncated plan", "it stops before its first step.")
+        raise PlanError("no plan found", f"no step in {text.strip()[:80]!r}.")
+    plan_format = min(starts, key=lambda name: starts[name])
+    if plan_format == "numbered":
+        return sorted(stream_plan(text.split("\n"), tools), key=lambda step: step.position)
+    written = list(_distinct(_json_steps(text, starts["json"]) if plan_format == "json" else _rewoo_steps(text)))
+    names = {step.name for step in written}
+    plan = [check_step(step, tools, plan_format, names, {}) for step in written]
+    dependency_order(plan)
+    return plan
+
+
+def stream_plan(
+    lines: Iterable[str], tools: Sequence[Tool], earlier: Mapping[str, Any] | None = None
+) -> Iterator[PlanStep]:
+    """Yields each step of a numbered plan as soon as its line, and those of the steps it needs, are complete.
+
+    `earlier` holds results of earlier rounds, which a step may use too.
+    """
+    given = dict(earlier or {})
+    released: set[str] = set()
+    held: list[WrittenStep] = []
+    for written in _distinct(_numbered_steps(lines)):
+        held.append(written)
+        # Until the plan ends, nobody knows whether "$9" is a later step or a price.
+        while ready := next((w for w in held if numbers_mentioned(w.text) <= released | given.keys()), None):
+            held.remove(ready)
+            yield check_step(ready, tools, "numbered", released, given)
+            released.add(ready.name)
+            given.pop(ready.name, None)
+    names = released | {written.name for written in held}
+    given = {name: value for name, value in given.items() if name not in names}
+    yield from dependency_order([check_step(written, tools, "numbered", names, given) for written in held])
+
+
+def _distinct(steps: Iterable[WrittenStep]) -> Iterator[WrittenStep]:
+    names: set[str] = set()
+    for step in steps:
+        if step.name in names:
+            raise PlanError("duplicate step", f"two steps are called {step.name}.")
+        if len(names) == MAX_STEPS:
+            raise PlanError("plan too large", f"the limit is {MAX_STEPS:,} steps.")
+        names.add(step.name)
+        yield step
+    if not names:
+        raise PlanError("empty plan", "it has no steps.")
+
+
+def _call_at(text: str, match: re.Match[str], position: int, note: str = "") -> tuple[WrittenStep, int]:
+    """The step whose opening bracket ends `match`, and where it ends."""
+    end = closing_bracket(text, match.end() - 1) if match[2] else None
+    if end is None:
+        raise PlanError("truncated plan", f"step {match[1]} is not closed: {text[match.start() :][:80]!r}.")
+    return WrittenStep(position, match[1], match[2], text[match.end() : end], text[match.start(2) : end + 1], note), end
+
+
+def _numbered_steps(lines: Iterable[str]) -> Iterator[WrittenStep]:
+    position, ended, last = 0, False, ""
+    for line in lines:  # Read to the end even after join(): a stream may yet turn out to have failed.
+        ended = ended or _PLAN_END.match(line) is not None
+        last = line.strip() or last
+        if not ended and (match := _NUMBERED_STEP.match(line)):
+            yield _call_at(line, match, position)[0]
+            position += 1
+            ended = "END_OF_PLAN" in line
+        elif not ended and position and re.match(rf"\s*{position + 1}\. .*[(\[]", line):
+            raise PlanError("malformed step", f'{line.strip()[:80]!r} is not of the form 1. tool("argument").')
+    if not ended and re.fullmatch(r"\d+\.? ?[\w-]*", last):
+        raise PlanError("truncated plan", f"it stops at {last!r}.")
+
+
+def _rewoo_steps(text: str) -> Iterator[WrittenStep]:
+    position, end = 0, -1
+    while True:
+        match = _REWOO_STEP.search(text, end + 1)
+        between = text[end + 1 : match.start() if match else None]
+        if skipped := re.search(r"^ *#E\d+ ?=.*", between, re.MULTILINE):
+            raise PlanError("malformed step", f"{skipped[0].strip()[:80]!r} is not of the form #E1 = tool[argument].")
+        if match is None:
+            break
+        step, end = _call_at(text, match, position, " ".join(between.rpartition("Plan:")[2].split()))
+        yield step
+        position += 1
+    if re.search(r"^#E?\d*\s*\Z", between, re.MULTILINE):
+        raise PlanError("truncated plan", "it stops inside a step's name.")
+
+
+def _json_steps(text: str, start: int) -> Iterator[WrittenStep]:
+    try:
+        steps, _ = json.JSONDecoder(strict=False).raw_decode(text, start)
+    except (ValueError, RecursionError) as error:
+        kind = "truncated plan" if closing_bracket(text, start) is None else "malformed step"
+        raise PlanError(kind, f"the JSON cannot be read: {error}.") from None
+    if isinstance(steps, dict):
+        steps = steps.get("steps", steps.get("plan", [steps]))
+    for position, step in enumerate(steps if isinstance(steps, list) else [steps]):
+        if not isinstance(step, dict) or not isinstance(step.get("tool"), str):
+            raise PlanError("malformed step", f"step {position + 1} is not an object that names a tool.")
+        name = str(step.get("var", step.get("id", position + 1))).lstrip("#$")
+        arguments = step.get("args", step.get("arguments", step.get("input", {})))
+        written = json.dumps(arguments, ensure_ascii=False)
+        if not isinstance(arguments, dict):
+            arguments = written[1:-1] if isinstance(arguments, list) else written
+        name = f"E{name}" if name.isdigit() else name
+        yield WrittenStep(position, name, step["tool"], arguments, f"{step['tool']}({written})")

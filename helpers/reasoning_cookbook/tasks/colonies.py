@@ -1,0 +1,180 @@
+"""Questions about fictional space colonies. No model can know the facts, so it has to look them up."""
+
+import difflib
+import json
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cache
+from random import Random
+from typing import Any
+
+from reasoning_cookbook.bundled import DATA
+from reasoning_cookbook.core import Example, Move, Task, Tool, ToolError
+from reasoning_cookbook.tools import calculator, tool
+
+
+@cache
+def records() -> dict[str, dict[str, Any]]:
+    colonies: dict[str, dict[str, Any]] = json.loads((DATA / "colonies.json").read_text(encoding="utf-8"))
+    return colonies
+
+
+def _record(colony: str) -> dict[str, Any]:
+    wanted = colony.strip().casefold()
+    for name, record in records().items():
+        if name.casefold() == wanted:
+            return record
+        if record.get("former_name", "").casefold() == wanted != "":
+            raise ToolError(f"{record['former_name']} was renamed {name}.")
+    near = difflib.get_close_matches(colony, records(), n=2)
+    raise ToolError(f"There is no colony called {colony}." + (f" Similar: {', '.join(near)}." if near else ""))
+
+
+@tool
+def population(colony: str) -> int:
+    """How many people live in a colony."""
+    return int(_record(colony)["population"])
+
+
+@tool
+def supplier(colony: str) -> str:
+    """The name of the colony that supplies this one."""
+    return str(_record(colony)["supplier"])
+
+
+TOOLS = (population, supplier, calculator)
+
+# A question, its answer, and the fewest tool calls that the worked examples' method needs.
+Question = tuple[str, str, int]
+
+
+def _people(name: str) -> int:
+    return int(records()[name]["population"])
+
+
+def _supplier_of(name: str) -> str:
+    return str(records()[name]["supplier"])
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _percent(part: int, whole: int) -> str:
+    hundredths = int(Fraction(10_000 * part, whole) + Fraction(1, 2))
+    return f"{hundredths // 100}.{hundredths % 100:02}"
+
+
+def _supplier_size(names: Sequence[str]) -> Question:
+    return f"How many people live in the colony that supplies {names[0]}?", str(_people(_supplier_of(names[0]))), 2
+
+
+def _difference(names: Sequence[str]) -> Question:
+    small, large = sorted(names[:2], key=_people)
+    return f"How many more people live in {large} than in {small}?", str(_people(large) - _people(small)), 3
+
+
+def _with_supplier(names: Sequence[str]) -> Question:
+    total = _people(names[0]) + _people(_supplier_of(names[0]))
+    return f"How many people live in {names[0]} and the colony that supplies it, together?", str(total), 4
+
+
+def _total(names: Sequence[str]) -> Question:
+    return f"What is the total population of {_listed(names)}?", str(sum(map(_people, names))), len(names) + 1
+
+
+def _share(names: Sequence[str]) -> Question:
+    *parts, whole = names
+    return (
+        f"What is the combined population of {_listed(parts)} as a percentage of {whole}'s, to two decimal places?",
+        _percent(sum(map(_people, parts)), _people(whole)),
+        len(names) + 2,
+    )
+
+
+def _suppliers_total(names: Sequence[str]) -> Question:
+    total = sum(_people(_supplier_of(_supplier_of(name))) for name in names)
+    question = f"For each of {_listed(names)}, take the population of its supplier's supplier. What is the sum?"
+    return question, str(total), 3 * len(names) + 1
+
+
+# Each shape with the number of colonies that it names.
+_EASY = [(_supplier_size, 1), (_difference, 2), (_with_supplier, 1), (_share, 3), (_total, 5)]
+_HARD = [(_share, 4), (_suppliers_total, 2), (_total, 7), (_share, 7), (_total, 8)]
+
+
+def _look_up(name: str, written: str | None = None) -> Move:
+    return Move(f"Find the population of {name}.", "population", written or name, str(_people(name)))
+
+
+def _examples() -> tuple[Example, ...]:
+    a, b, c, d, e, f, g = (name for name, record in records().items() if record.get("in_examples"))
+    share, paired, gap = _share([a, b, c]), _with_supplier([d]), _difference([f, g])
+    share_moves = [
+        *map(_look_up, [a, b, c]),
+        Move("Add the first two.", "calculator", "#1 + #2", str(_people(a) + _people(b))),
+        Move("Make it a percentage.", "calculator", "round(#4 / #3 * 100, 2)", share[1]),
+    ]
+    paired_moves = [
+        _look_up(d),
+        Move(f"Find who supplies {d}.", "supplier", d, e),
+        Move("Find the supplier's population.", "population", "#2", str(_people(e))),
+        Move("Add them.", "calculator", "#1 + #3", paired[1]),
+    ]
+    gap_moves = [_look_up(f), _look_up(g), Move("Subtract.", "calculator", "#1 - #2", gap[1])]
+    worked = [(share, share_moves), (paired, paired_moves), (gap, gap_moves)]
+    return tuple(Example(question, answer, moves) for (question, answer, _), moves in worked)
+
+
+def _renamed_example() -> Example:
+    first, renamed = [name for name, record in records().items() if record.get("in_examples")][:2]
+    old, (question, answer, _) = records()[renamed]["former_name"], _total([first, renamed])
+    moves = [
+        _look_up(first),
+        Move(f"Find the population of {old}.", "population", old, f"{old} was renamed {renamed}.", failed=True),
+        Move("Add them.", "calculator", "#1 + #2", "dependency failed: step 2 has no result.", failed=True),
+        Move(f"Look up {renamed} instead.", "population", renamed, str(_people(renamed)), round=2),
+        Move("Add them.", "calculator", "#1 + #4", answer, round=2),
+    ]
+    return Example(question.replace(renamed, old), answer, moves)
+
+
+def _task(question: Question, tools: Sequence[Tool], **tags: Any) -> Task:
+    text, answer, steps = question
+    return Task(text, answer, tools, examples=_examples(), tags={**tags, "steps": steps})
+
+
+def _askable() -> list[str]:
+    return [name for name, record in records().items() if not record.get("in_examples")]
+
+
+def classic(tools: Sequence[Tool] = TOOLS) -> Task:
+    return _task(_share(["Meridian Station", "Halcyon Outpost", "Kepler Reach"]), tools)
+
+
+def generate(seeds: Iterable[int], hard: bool = False, tools: Sequence[Tool] = TOOLS) -> list[Task]:
+    """Questions of two to six tool steps, or of six to nine if `hard`. No question comes twice in one set."""
+    tasks: dict[str, Task] = {}
+    for seed in seeds:
+        shape, count = (_HARD if hard else _EASY)[seed % len(_EASY)]
+        rng = Random(f"colonies {seed}")
+        drawn = (shape(rng.sample(_askable(), count)) for _ in range(1_000))
+        question = next((question for question in drawn if question[0] not in tasks), None)
+        if question is None:
+            raise ValueError(f"The colonies allow no more than {len(tasks)} distinct questions in one set.")
+        tasks[question[0]] = _task(question, tools, seed=seed, shape=shape.__name__.strip("_").replace("_", " "))
+    return list(tasks.values())
+
+
+def generate_renamed(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
+    """Questions that use a colony's former name. Only a failed lookup reveals the new one, so a first plan must fail."""
+    tasks = []
+    for seed in seeds:
+        rng = Random(f"renamed {seed}")
+        renamed = rng.choice([name for name in _askable() if "former_name" in records()[name]])
+        names = [renamed, rng.choice([name for name in _askable() if name != renamed])]
+        rng.shuffle(names)
+        question, answer, _ = _total(names)
+        question = question.replace(renamed, records()[renamed]["former_name"])
+        tasks.append(Task(question, answer, tools, examples=(*_examples(), _renamed_example()), tags={"seed": seed}))
+    return tasks

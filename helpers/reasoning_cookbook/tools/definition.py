@@ -1,0 +1,62 @@
+"""Turns a typed function into a tool."""
+
+import functools
+import inspect
+import re
+import typing
+from collections.abc import Callable
+from typing import Any, overload
+
+from reasoning_cookbook.core import Tool, ToolError
+
+Function = Callable[..., Any]
+
+
+@overload
+def tool(function: Function, /) -> Tool: ...
+@overload
+def tool(*, name: str | None = None, external: bool = False) -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None, /, *, name: str | None = None, external: bool = False
+) -> Tool | Callable[[Function], Tool]:
+    """Makes a tool of a function. The schema comes from its signature, the description from its docstring.
+
+    Mark a tool that reaches outside the process as `external`: its results are then captured, and a
+    replay does not call it.
+    """
+    if function is None:
+        return functools.partial(_define, name=name, external=external)
+    return _define(function, name=name, external=external)
+
+
+def _define(function: Function, name: str | None, external: bool) -> Tool:
+    from pydantic import ConfigDict, Field, ValidationError, create_model
+
+    name = name or function.__name__
+    if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
+        raise ValueError(f"{name!r} cannot name a tool: use up to 64 letters, digits, _ or -.")
+    if inspect.iscoroutinefunction(function):
+        raise TypeError(f"Tool {name!r} is async. Tools are plain functions.")
+    signature, hints = inspect.signature(function), typing.get_type_hints(function, include_extras=True)
+    fields: dict[str, Any] = {}
+    for index, parameter in enumerate(signature.parameters.values()):
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise TypeError(f"Tool {name!r} needs plain named parameters, and {parameter} is not one.")
+        default = ... if parameter.default is parameter.empty else parameter.default
+        # Aliases let a parameter have a name that pydantic reserves, such as `schema`.
+        fields[f"field{index}"] = (hints.get(parameter.name, Any), Field(default, alias=parameter.name))
+    arguments = create_model(name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+
+    @functools.wraps(function)
+    def validated(*args: Any, **kwargs: Any) -> Any:
+        try:
+            given = arguments.model_validate(signature.bind(*args, **kwargs).arguments)
+        except TypeError as error:
+            raise ToolError(f"{name}: {error}.") from None
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ToolError(f"{name}: {problem['loc'][0]}={problem['input']!r:.80}: {problem['msg']}.") from None
+        return function(**{key: value for key, (_, value) in zip(signature.parameters, given, strict=True)})
+
+    description = " ".join((inspect.getdoc(function) or "").split())
+    return Tool(name, description, arguments.model_json_schema(), validated, external)
