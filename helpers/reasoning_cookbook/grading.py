@@ -39,7 +39,11 @@ _MARKER = re.compile(
 )
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]*\})*)\}")
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b[DMS][rt])(?<!\bMrs)[.!?] +(?=[A-Z])|\n")
-_ASIDE = re.compile(r" \(.*?\)|(?:,| -|;)? (?:because|since|which|as shown|given|based on|i\.e\.)(?!\w).*", re.I)
+_ASIDE = re.compile(
+    r"(?<![-+*/×÷=^]) \([^()]*\)(?! ?[-+*/×÷=^])|(?:,| -|;)? (?:because|since|which|given|based on|i\.e\.)(?!\w).*",
+    re.IGNORECASE,
+)
+_YES_OR_NO = re.compile(r"(yes|no)(?:[,.;:!\n]| -|$)", re.IGNORECASE)
 _PRECISION = re.compile(r"(?:rounded )?to (?:the nearest \w+|\w+ (?:decimal places?|d\.?p\b\.?))", re.IGNORECASE)
 _UNSURE = re.compile(
     r"\b(?:either|maybe|perhaps|possibly|unsure|not sure|cannot (?:tell|say|be determined)|can't (?:tell|say))\b",
@@ -66,8 +70,13 @@ def grade(reply: str, gold: str) -> bool:
 
 
 def extract_answer(reply: str, gold: str | None = None) -> str | None:
-    """The answer that `reply` commits to, or None. Of `gold`, only its kind is used: number or text."""
-    span, marked = _answer_span(_plain(reply[-MAX_REPLY_CHARS:]))
+    """The answer that `reply` commits to, or None. Of `gold`, only its kind is used: number, yes or no, or text."""
+    text = _plain(reply[-MAX_REPLY_CHARS:])
+    span, marked = _answer_span(text)
+    if gold is not None and _YES_OR_NO.fullmatch(gold.strip()):
+        # Unlike other answers, a yes or no tends to come first.
+        opening = (marked and _YES_OR_NO.match(span)) or _YES_OR_NO.match(text) or _YES_OR_NO.match(span)
+        span = opening[1] if opening and not _UNSURE.search(span) else span
     if not span or len(span) > MAX_ANSWER_CHARS or (gold is not None and _hedges(span, gold)):
         return None
     if gold is not None and _whole_number(_plain(gold)):
@@ -123,7 +132,7 @@ def _stated_number(span: str, marked: bool) -> str | None:
     span = _PRECISION.sub("", span)
     if not _NUMBER.search(span):
         span = _NUMBER_WORDS.sub(lambda words: str(_spelled_value(words[0])), span)
-    if _NUMBER.search(without_asides := _ASIDE.sub("", span)) and not re.search(r"[=≈]", span.rpartition(")")[2]):
+    if _NUMBER.search(without_asides := _ASIDE.sub("", span)):
         span = without_asides
     *working, span = re.split(r"[=≈]", span)
     numbers = list(_NUMBER.finditer(span))
@@ -194,8 +203,6 @@ def _same_text(answer: str, gold: str) -> bool:
     if _words(answer) == expected:
         return bool(expected)
     claim = _ASIDE.sub("", answer)
-    if expected in (["yes"], ["no"]):
-        return re.match(rf"{expected[0]}\b[,.;:!]", answer, re.IGNORECASE) is not None or _words(claim) == expected
     if _NEGATION.search(claim.casefold()) and not _NEGATION.search(gold.casefold()):
         return False
     # The whole claim, or either side of its verb: "Nadia holds the red key", "Marrow Quay is the largest".

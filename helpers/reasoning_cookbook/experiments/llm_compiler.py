@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from reasoning_cookbook.core import Run, Tool
+from reasoning_cookbook.core import Run, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.timelines import MODES, Timeline, time_plan
 from reasoning_cookbook.experiments.study import Experiment, Study
@@ -16,6 +16,7 @@ from reasoning_cookbook.tasks import colonies
 from reasoning_cookbook.tasks.colony_service import remote_tools
 
 DELAYS = (0.4, 2.0)
+YOUR_QUESTION = "What is the average population of Frost Haven and Iron Valley?"
 
 
 # %% outage
@@ -45,17 +46,19 @@ def timelines(showcase: Run, model: Model) -> list[Timeline]:
 
 
 def design(hard: bool) -> Experiment:
-    limits = {"max_tokens": 1024 if hard else 300}
-    compiler = partial(llm_compiler, **limits)
+    max_tokens = 1024 if hard else 300
+    compiler = partial(llm_compiler, max_tokens=max_tokens)
     tools = remote_tools(DELAYS[0])
     classic, questions = colonies.classic(tools), colonies.generate(range(40), hard, tools)
     outage = colonies.classic([with_outage(tools[0], "Halcyon Outpost"), *tools[1:]])
     replanning = {"LLM Compiler": compiler, "one round": partial(compiler, max_rounds=1)}
+    yours = Task(YOUR_QUESTION, tools=tools, examples=colonies.examples())
     studies = {
         # The first question goes ahead, so that the showcased plan is written by a server that is warm.
         "colonies": Study({"LLM Compiler": compiler}, [questions[0], classic], timed=True),
         "questions": Study({"LLM Compiler": compiler}, questions),
         "outage": Study({"LLM Compiler": compiler}, [outage]),
         "renamed": Study(replanning, colonies.generate_renamed(range(10), tools)),
+        "your question": Study({"LLM Compiler": llm_compiler}, [yours]),
     }
-    return Experiment(studies, limits, measure=lambda model: timelines(run(compiler, classic, model), model))
+    return Experiment(studies, max_tokens, measure=lambda model: timelines(run(compiler, classic, model), model))

@@ -1,15 +1,18 @@
 """Reflexion and its controls, on swap puzzles."""
 
+import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from reasoning_cookbook.core import Checker, Problem
+from reasoning_cookbook.core import Checker, Problem, Task
 from reasoning_cookbook.experiments.study import Experiment, Study
-from reasoning_cookbook.grading import grade
+from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.reflexion import reflexion
 from reasoning_cookbook.tasks import swaps
+
+YOUR_QUESTION = "Name a five-letter word that starts with s and ends with k."
 
 
 # %% self_judged
@@ -25,8 +28,8 @@ def self_judged(problem: Problem, model: ModelHandle, **options: Any) -> str:
 
 # %%
 def design(hard: bool) -> Experiment:
-    limits = {"max_tokens": 4096 if hard else 250}
-    full = partial(reflexion, **limits)
+    max_tokens = 4096 if hard else 250
+    full = partial(reflexion, max_tokens=max_tokens)
     arms = {
         "Reflexion (oracle)": full,
         "last attempt (oracle)": partial(full, remember="last attempt"),
@@ -34,10 +37,14 @@ def design(hard: bool) -> Experiment:
     }
     tasks = swaps.generate(range(40), hard)
     never_satisfied = replace(tasks[0], checker=Checker(lambda reply: False))
+    yours = Task(
+        YOUR_QUESTION, checker=Checker(lambda reply: bool(re.search(r"\bs\w{3}k\b", extract_answer(reply) or "", re.I)))
+    )
     studies = {
         "classic": Study({"Reflexion (oracle)": full}, [swaps.CLASSIC.task()]),
         "puzzles": Study(arms, tasks),
-        "self-judged": Study({"self-judged": partial(self_judged, **limits)}, tasks[:10]),
+        "self-judged": Study({"self-judged": partial(self_judged, max_tokens=max_tokens)}, tasks[:10]),
         "never satisfied": Study({"Reflexion": full, "one note": partial(full, memory_size=1)}, [never_satisfied]),
+        "your question": Study({"Reflexion": reflexion}, [yours]),
     }
-    return Experiment(studies, limits)
+    return Experiment(studies, max_tokens)

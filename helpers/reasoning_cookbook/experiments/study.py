@@ -1,10 +1,12 @@
 """The shape of an experiment."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from reasoning_cookbook.core import Task
+from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.evaluation.sweep import compare
 from reasoning_cookbook.model.source import Model
 
 
@@ -22,8 +24,12 @@ class Experiment:
     """All that one notebook asks of the model."""
 
     studies: Mapping[str, Study]
-    limits: Mapping[str, int] = field(default_factory=dict)  # options that the compared arms share
+    max_tokens: int  # the limit on a reply, which the compared arms share
     measure: Callable[[Model], object] | None = None  # records what is not a model call, once those are done
 
     def tasks(self, study: str) -> list[Task]:
         return list(self.studies[study].tasks)
+
+    def compare(self, study: str, model: Model) -> Comparison:
+        """The study as packaged, whatever a notebook has redefined."""
+        return compare(self.studies[study].arms, self.studies[study].tasks, model)

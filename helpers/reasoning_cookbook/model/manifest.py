@@ -92,7 +92,9 @@ class Manifest(BaseModel, frozen=True):
     @property
     def label(self) -> str:
         """The model's name. Only Anthropic's own API gets to be called Claude without a remark."""
-        return f"{self.model} (as named by a custom server)" if self.own_server and is_claude(self.model) else self.model
+        return (
+            f"{self.model} (as named by a custom server)" if self.own_server and is_claude(self.model) else self.model
+        )
 
 
 def _hardware() -> str:

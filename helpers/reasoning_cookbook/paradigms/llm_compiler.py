@@ -41,10 +41,10 @@ def example_turns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
         for index, (_, group) in enumerate(groupby(numbered, key=lambda pair: pair[1].round)):
             moves = dict(group)
             if index:
-                log.append(f"Replan: {moves[min(moves)].thought}")
-                joiner[-1] = log[-1]
+                joiner[-1] = f"Replan: {moves[min(moves)].thought}"
+            prompt = report(example.question, log + (joiner[-1:] if index else []))
             calls = [f"{n}. {move.tool}({json.dumps(move.argument.replace('#', '$'))})" for n, move in moves.items()]
-            planner += [report(example.question, log), "\n".join([*calls, f"{max(moves) + 1}. join()"])]
+            planner += [prompt, "\n".join([*calls, f"{max(moves) + 1}. join()"])]
             for call, move in zip(calls, moves.values(), strict=True):
                 log.append(f"{call} -> {'Error: ' * move.failed}{move.result}")
             joiner += [report(example.question, log), f"Answer: {example.answer}"]
@@ -93,6 +93,7 @@ def llm_compiler(
     planner_turns, joiner_turns = example_turns(problem.examples)
     results: list[StepResult] = []
     log: list[str] = []
+    feedback: list[str] = []
 
     def join(instruction: Sequence[str] = ()) -> tuple[str, bool]:
         prompt = [*joiner_turns, report(problem.question, [*log, *instruction])]
@@ -100,12 +101,12 @@ def llm_compiler(
         return reply, re.search(r"^\W*replan\b", reply, re.IGNORECASE | re.MULTILINE) is not None
 
     for round_number in range(1, max_rounds + 1):
-        prompt = [*planner_turns, report(problem.question, log)]
+        prompt = [*planner_turns, report(problem.question, log + feedback)]
         new = plan_and_run(problem, model, prompt, results, streamed=streamed, workers=workers, max_tokens=max_tokens)
         results += new
         log += [f"{result.step.name}. {result.step.text} -> {result.observation}" for result in new]
         decision, wants_new_plan = join([MUST_FINISH] if round_number == max_rounds else [])
         if not wants_new_plan:
             return decision
-        log.append(decision)
+        feedback = [decision]
     raise Stop(Outcome.STEP_LIMIT, f"The joiner still wanted a new plan after round {max_rounds}.")

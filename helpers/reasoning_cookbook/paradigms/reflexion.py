@@ -27,21 +27,19 @@ REFLECTOR = (
     "Your answer to a question was judged wrong. In two short sentences, say what went wrong "
     "and what you will do differently. Do not solve it again."
 )
-FAILURE = "{question}\n\nYour attempt:\n{attempt}\n\nThat answer is wrong. Reflect."
-SAMPLE_FAILURE = FAILURE.format(
-    question="Mo is taller than Liv. Zoe is taller than Mo. Who is the tallest?",
-    attempt="Mo is taller than Liv.\nAnswer: Mo",
-)
-SAMPLE_REFLECTION = (
-    "I answered Mo, which is wrong, because I ignored the sentence about Zoe. "
-    "Next time I will check each of my steps against the question."
-)
+FAILURE = "{}\n\nYour attempt:\n{}\n\nThat answer is wrong. Reflect, in two short sentences."
+SAMPLE_REFLECTIONS = [
+    FAILURE.format("Mo is taller than Liv. Zoe is taller than Mo. Who is tallest?", "Mo beats Liv.\nAnswer: Mo"),
+    "My answer Mo was wrong: I ignored the sentence about Zoe. Next time I will use every sentence.",
+    FAILURE.format("Kim faces north.\n1. She turns left.\n2. She turns left.\nWhere does she face?", "Answer: west"),
+    "My answer west was wrong: I stopped after step 1. Next time I will check each step against the question.",
+]
 
 
 def reflect(question: str, attempt: str, model: ModelHandle) -> str:
     """The reflector knows that the attempt failed, and not what the right answer is."""
-    turns = [SAMPLE_FAILURE, SAMPLE_REFLECTION, FAILURE.format(question=question, attempt=attempt)]
-    return model.ask(turns, system=REFLECTOR, max_tokens=160, name="reflector", partial_ok=True)
+    turns = [*SAMPLE_REFLECTIONS, FAILURE.format(question, attempt)]
+    return model.ask(turns, system=REFLECTOR, max_tokens=120, name="reflector", partial_ok=True)
 
 
 # %% reflexion
@@ -49,7 +47,7 @@ def reflexion(
     problem: Problem,
     model: ModelHandle,
     *,
-    trials: int = 4,
+    trials: int = 3,
     remember: str = "reflections",
     memory_size: int = 3,
     max_tokens: int = 2048,

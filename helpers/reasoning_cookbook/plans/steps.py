@@ -62,7 +62,8 @@ def check_step(
     except ToolError as error:
         raise PlanError("unknown tool", f"step {written.name}: {error}") from None
     arguments = _named_arguments(written, tool)
-    defined, mentioned = {*names, *given}, []
+    defined = {*names, *given}
+    mentioned: list[str] = []
 
     def cut(leaf: Any, parameter: str) -> Any:
         if not isinstance(leaf, str):

@@ -98,8 +98,37 @@ def _suppliers_total(names: Sequence[str]) -> Question:
     return question, str(total), 3 * len(names) + 1
 
 
+def _growth(names: Sequence[str]) -> Question:
+    people = _people(names[0])  # Every population is a multiple of ten.
+    return f"How many people would live in {names[0]} if it grew by 30%?", str(people * 13 // 10), 2
+
+
+def _two_hops(names: Sequence[str]) -> Question:
+    far = _supplier_of(_supplier_of(names[0]))
+    return f"What is the population of the supplier of {names[0]}'s supplier?", str(_people(far)), 3
+
+
+def _surplus(names: Sequence[str]) -> Question:
+    small, *pair = sorted(names, key=_people)
+    question = f"How many more people live in {_listed(pair)} together than in {small}?"
+    return question, str(sum(map(_people, pair)) - _people(small)), 4
+
+
+def _supplier_gap(names: Sequence[str]) -> Question:
+    first, second = sorted(names, key=lambda name: -_people(_supplier_of(name)))
+    gap = _people(_supplier_of(first)) - _people(_supplier_of(second))
+    return f"How many more people live in {first}'s supplier than in {second}'s supplier?", str(gap), 5
+
+
+def _mixed_total(names: Sequence[str]) -> Question:
+    *own, last = names
+    total = sum(map(_people, [*own, _supplier_of(last)]))
+    return f"What is the total population of {_listed([*own, f'the supplier of {last}'])}?", str(total), len(names) + 2
+
+
 # Each shape with the number of colonies that it names.
 _EASY = [(_supplier_size, 1), (_difference, 2), (_with_supplier, 1), (_share, 3), (_total, 5)]
+_EASY += [(_growth, 1), (_two_hops, 1), (_surplus, 3), (_supplier_gap, 2), (_mixed_total, 4)]
 _HARD = [(_share, 4), (_suppliers_total, 2), (_total, 7), (_share, 7), (_total, 8)]
 
 
@@ -107,7 +136,8 @@ def _look_up(name: str, written: str | None = None) -> Move:
     return Move(f"Find the population of {name}.", "population", written or name, str(_people(name)))
 
 
-def _examples() -> tuple[Example, ...]:
+def examples() -> tuple[Example, ...]:
+    """Three worked examples, about colonies that no generated question names."""
     a, b, c, d, e, f, g = (name for name, record in records().items() if record.get("in_examples"))
     share, paired, gap = _share([a, b, c]), _with_supplier([d]), _difference([f, g])
     share_moves = [
@@ -134,14 +164,14 @@ def _renamed_example() -> Example:
         Move(f"Find the population of {old}.", "population", old, f"{old} was renamed {renamed}.", failed=True),
         Move("Add them.", "calculator", "#1 + #2", "dependency failed: step 2 has no result.", failed=True),
         Move(f"Look up {renamed} instead.", "population", renamed, str(_people(renamed)), round=2),
-        Move("Add them.", "calculator", "#1 + #4", answer, round=2),
+        Move("Add them.", "calculator", f"#4 + {_people(first)}", answer, round=2),
     ]
     return Example(question.replace(renamed, old), answer, moves)
 
 
 def _task(question: Question, tools: Sequence[Tool], **tags: Any) -> Task:
     text, answer, steps = question
-    return Task(text, answer, tools, examples=_examples(), tags={**tags, "steps": steps})
+    return Task(text, answer, tools, examples=examples(), tags={**tags, "steps": steps})
 
 
 def _askable() -> list[str]:
@@ -156,7 +186,8 @@ def generate(seeds: Iterable[int], hard: bool = False, tools: Sequence[Tool] = T
     """Questions of two to six tool steps, or of six to nine if `hard`. No question comes twice in one set."""
     tasks: dict[str, Task] = {}
     for seed in seeds:
-        shape, count = (_HARD if hard else _EASY)[seed % len(_EASY)]
+        shapes = _HARD if hard else _EASY
+        shape, count = shapes[seed % len(shapes)]
         rng = Random(f"colonies {seed}")
         drawn = (shape(rng.sample(_askable(), count)) for _ in range(1_000))
         question = next((question for question in drawn if question[0] not in tasks), None)
@@ -167,7 +198,7 @@ def generate(seeds: Iterable[int], hard: bool = False, tools: Sequence[Tool] = T
 
 
 def generate_renamed(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
-    """Questions that use a colony's former name. Only a failed lookup reveals the new one, so a first plan must fail."""
+    """Questions that use a colony's former name. Only a failed lookup reveals the new one."""
     tasks = []
     for seed in seeds:
         rng = Random(f"renamed {seed}")
@@ -176,5 +207,5 @@ def generate_renamed(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> lis
         rng.shuffle(names)
         question, answer, _ = _total(names)
         question = question.replace(renamed, records()[renamed]["former_name"])
-        tasks.append(Task(question, answer, tools, examples=(*_examples(), _renamed_example()), tags={"seed": seed}))
+        tasks.append(Task(question, answer, tools, examples=(*examples(), _renamed_example()), tags={"seed": seed}))
     return tasks

@@ -86,5 +86,5 @@ CLASSIC = Puzzle(
 
 def generate(seeds: Iterable[int], hard: bool = False) -> list[Task]:
     """One task a seed, with more keys than a run has trials, so that elimination cannot finish the job."""
-    people, swaps = (10, 40) if hard else (7, 3)
+    people, swaps = (10, 40) if hard else (6, 3)
     return [draw(seed, people, swaps).task(seed=seed) for seed in seeds]

@@ -49,8 +49,7 @@ def _comparison(rng: Random) -> Story:
     first, second, third = rng.sample(NAMES, 3)
     stamps, times, fewer = rng.randint(23, 68), rng.randint(3, 6), rng.randint(13, 39)
     return (
-        f"{first} has {stamps} stamps. {second} has {times} times as many as {first}, and {fewer} fewer "
-        f"than {third}.",
+        f"{first} has {stamps} stamps. {second} has {times} times as many as {first}, and {fewer} fewer than {third}.",
         "the total number of stamps that the three have",
         stamps + 2 * stamps * times + fewer,
     )
@@ -91,8 +90,7 @@ def _sharing(rng: Random) -> Story:
 def _backwards(rng: Random) -> Story:
     name, lunch, left = rng.choice(NAMES), rng.randint(12, 29), rng.randint(18, 70)
     return (
-        f"{name} spends ${lunch} on lunch, then half of what is still in the wallet on a ticket, and has "
-        f"${left} left.",
+        f"{name} spends ${lunch} on lunch, then half of what is still in the wallet on a ticket, and has ${left} left.",
         "the amount in dollars that was in the wallet at first",
         2 * left + lunch,
     )

@@ -15,10 +15,11 @@ from reasoning_cookbook.tools.definition import tool
 MAX_CHARS = 10_000
 MAX_DIGITS = 4_000  # Python will not print an integer much longer than this.
 _MAX_BITS = int(MAX_DIGITS * math.log2(10))
+_FRACTION_POWER_BITS = 512  # A longer power of a fraction ends up as a float anyway.
 _TOO_LARGE = f"The result is too large: the limit is {MAX_DIGITS:,} digits."
 
 Number = Fraction | float
-_SYMBOLS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "$": "", "€": "", "£": ""})  # noqa: RUF001
+_SYMBOLS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "$": "", "€": "", "£": ""})
 _GROUPED = r"(?<![\w.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)"
 
 
@@ -28,7 +29,7 @@ def _power(base: Number, exponent: Number) -> Number:
     if isinstance(base, Fraction) and isinstance(exponent, Fraction) and exponent.denominator == 1:
         # Sized before it is computed: nothing can interrupt a huge power once it has started.
         size = math.log2(max(abs(base.numerator), base.denominator))
-        if size == 0 or abs(exponent) <= _MAX_BITS / size:
+        if size == 0 or abs(exponent.numerator) <= (_MAX_BITS if base.denominator == 1 else _FRACTION_POWER_BITS) / size:
             return base**exponent.numerator
     return math.pow(base, exponent)
 

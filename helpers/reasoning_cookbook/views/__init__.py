@@ -1,0 +1,1 @@
+"""Draws finished runs. Nothing here calls a model or a tool."""

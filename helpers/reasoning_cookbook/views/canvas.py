@@ -1,0 +1,79 @@
+"""What the charts share: colours, a figure's frame, and the picture that a notebook shows."""
+
+import base64
+import io
+from dataclasses import dataclass
+from html import escape
+from itertools import cycle
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#D55E00",
+    "#CC79A7",
+    "#56B4E9",
+    "#777777",
+)
+_ARM_COLOURS = {
+    "direct": GREY,
+    "chain-of-thought": SKY,
+    "Plan-and-Solve": ORANGE,
+    "PS+": RED,
+    "ReAct": RED,
+    "ReWOO": BLUE,
+    "LLM Compiler": GREEN,
+    "Reflexion": PURPLE,
+    "last attempt": ORANGE,
+    "blind retry": SKY,
+}
+_DPI = 144
+_SHOWN_DPI = 96
+
+
+def colours(arms: list[str]) -> dict[str, str]:
+    """A paradigm keeps its colour in every chart. A reader's own arms take the ones left."""
+    known = {arm: _ARM_COLOURS.get(arm.partition(" (")[0]) for arm in arms}
+    spare = cycle([c for c in (BLUE, GREEN, PURPLE, ORANGE, RED, SKY) if c not in known.values()] or [GREY])
+    return {arm: colour or next(spare) for arm, colour in known.items()}
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """A figure, and its data in words for screen readers and for nbval, which cannot see images."""
+
+    figure: Figure
+    description: str
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
+        image = io.BytesIO()
+        self.figure.savefig(image, format="png", dpi=_DPI, facecolor="white", metadata={"Software": None})
+        return image.getvalue(), {"width": round(self.figure.get_figwidth() * _SHOWN_DPI)}
+
+    def as_img(self) -> str:
+        image, size = self._repr_png_()
+        source = f"data:image/png;base64,{base64.b64encode(image).decode()}"
+        return f'<img src="{source}" width="{size["width"]}" style="max-width:100%" alt="{escape(self.description)}">'
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+def new_figure(
+    title: str, source: str, panels: int = 1, height: float = 3.3, **shared: Any
+) -> tuple[Figure, list[Axes]]:
+    """`source` says whether the data is captured, simulated or published."""
+    figure = Figure(figsize=(8, height), layout="constrained")
+    figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")
+    figure.supxlabel(source, x=0.99, ha="right", fontsize=8, color="#555555")
+    axes = list(figure.subplots(1, panels, squeeze=False, **shared)[0])
+    for panel in axes:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.tick_params(labelsize=9)
+        panel.set_axisbelow(True)
+    return figure, axes

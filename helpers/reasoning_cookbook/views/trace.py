@@ -1,0 +1,53 @@
+"""A run, step by step, and several runs side by side."""
+
+from collections.abc import Mapping
+
+from reasoning_cookbook.core import Run, Step, as_html
+from reasoning_cookbook.tools.calling import as_text
+from reasoning_cookbook.views.markup import Html, folded, grid, quiet, text, verbatim
+
+_TINTS = {"right": "0,158,115", "wrong": "213,94,0", "not graded": "128,128,128"}
+
+
+@as_html.register
+def _trace(run: Run) -> str:
+    caption = f"<b>{text(run.paradigm)}</b> {quiet(f'({run.source})')}{verbatim(run.task.question)}"
+    return grid(map(_step_row, run.steps), caption, widths=[18, 82]) + _result(run)
+
+
+def side_by_side(runs: Mapping[str, Run]) -> Html:
+    """Each run's replies in a column of its own."""
+    first = next(iter(runs.values()))
+    replies = [
+        "".join(quiet(step.name) + verbatim(step.output) for step in run.steps if step.kind == "model")
+        for run in runs.values()
+    ]
+    rows = [[_result(run) for run in runs.values()], replies]
+    markup = grid(rows, quiet(first.source), [text(name) for name in runs], [100 // len(runs)] * len(runs))
+    return Html(markup, "\n".join(map(repr, runs.values())))
+
+
+def _step_row(step: Step) -> list[str]:
+    label = f"<b>{text(step.name)}</b>"
+    if step.kind == "check":
+        return [label, text(step.output)]
+    if step.kind == "tool":
+        arguments = ", ".join(map(as_text, step.input.values()))
+        return [quiet("tool"), verbatim(f"{step.name}({arguments}) → {'Error: ' if step.error else ''}{step.output}")]
+    turns = step.input["messages"]
+    prompt = folded(f"last prompt turn, of {len(turns)}", verbatim(as_text(turns[-1]["content"])))
+    label += "<br>" + quiet(f"{step.usage.input_tokens:,} in, {step.usage.output_tokens:,} out")
+    return [label, prompt + verbatim(step.output) + (f"<b>[{text(step.error)}]</b>" if step.error else "")]
+
+
+def _result(run: Run) -> str:
+    mark = "not graded" if run.correct is None else "right" if run.correct else "wrong"
+    extracted = "No answer" if run.answer is None else f"Extracted <b>{text(run.answer)}</b>"
+    gold = f" (gold: {text(run.task.answer)})" if mark == "wrong" else ""
+    usage = run.usage
+    price = "no price" if usage.cost_usd is None else f"${usage.cost_usd:.5f}"
+    bill = f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {price}."
+    return (
+        f'<div style="padding:6px 8px;background-color:rgba({_TINTS[mark]},0.16)">{extracted}: {mark}{gold}. '
+        f"{quiet(f'Outcome: {run.outcome}. {run.detail} {bill}')}</div>"
+    )

@@ -1,0 +1,35 @@
+import pytest
+from hypothesis import settings
+
+from fake_api import FakeApi
+from reasoning_cookbook import open_model
+from reasoning_cookbook.model import live
+
+settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def api(monkeypatch):
+    monkeypatch.setattr(live, "FIRST_WAIT_SECONDS", 0.001)
+    with FakeApi() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "capture"
+
+
+@pytest.fixture
+def open_live(api, folder):
+    def opener(name="claude-haiku-5-5", **options):
+        return open_model(name, **{"base_url": api.url, "api_key": "dummy-key", "out": folder, **options})
+
+    return opener
+
+
+@pytest.fixture
+def model(open_live):
+    return open_live()

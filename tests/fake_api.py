@@ -1,0 +1,174 @@
+"""A loopback stand-in for the Messages API. It rejects what the real one rejects; its replies are scripted."""
+
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+FIELDS = {"model", "max_tokens", "messages", "system", "stop_sequences", "stream", "thinking", "output_config"}
+FIELDS |= {"tools", "tool_choice", "cache_control", "metadata"}
+THINKING = {
+    "claude-haiku-5-5": {"adaptive", "disabled"},
+    "claude-sonnet-5-5": {"adaptive", "between_tools"},
+    "claude-sonnet-5": {"adaptive", "disabled"},
+    "claude-sonnet-5-6": {"adaptive"},
+    "claude-opus-5-5": {"adaptive"},
+    "claude-opus-5-6": {"adaptive"},
+    "claude-fable-5-2": {"adaptive"},
+    "claude-haiku-4-5": {"enabled", "disabled"},
+    "local": {"adaptive", "disabled", "enabled"},
+}
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    stop_reason: str = "end_turn"
+    usage: dict = field(default_factory=dict)
+    extra: dict = field(default_factory=dict)
+    chunks: list | None = None  # text, or a function to call at that point of the stream
+    ending: str = "complete"  # or "early", "dropped", "overloaded"
+
+
+@dataclass
+class Failure:
+    status: int
+    message: str = "failed"
+    headers: dict = field(default_factory=dict)
+    body: bytes | None = None
+
+
+def blocks_of(message):
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def fault_in(request):
+    """Why the real API would answer 400, if it would."""
+    if unknown := request.keys() - FIELDS:
+        return f"{min(unknown)}: extra inputs are not permitted"
+    if not isinstance(request.get("max_tokens"), int) or request["max_tokens"] < 1:
+        return "max_tokens: a positive integer is required"
+    messages = request.get("messages")
+    if not messages or messages[-1]["role"] != "user":
+        return "the last turn must be the user's"
+    if any(not blocks_of(m) or not block.get("text", "x").strip() for m in messages for block in blocks_of(m) or [{}]):
+        return "text content blocks must be non-empty"
+    if any(not sequence.strip() for sequence in request.get("stop_sequences", [])):
+        return "each stop sequence must contain non-whitespace"
+    if "thinking" in request and request["thinking"]["type"] not in THINKING[request["model"]]:
+        return "this model does not support that kind of thinking"
+    if any(not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]) for tool in request.get("tools", [])):
+        return "invalid tool name"
+    for message, following in zip(messages, messages[1:], strict=False):  # noqa: RUF007
+        used = {block["id"] for block in blocks_of(message) if block["type"] == "tool_use"}
+        if used != {block.get("tool_use_id") for block in blocks_of(following)[: len(used)]}:
+            return "each tool_use needs its tool_result first in the next message"
+    return None
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+    def do_GET(self):
+        self.describe()
+
+    def describe(self):
+        if self.path in self.server.pages:
+            return self.send(200, json.dumps(self.server.pages[self.path]).encode())
+        return self.fail(Failure(404))
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path != "/v1/messages":
+            return self.describe()
+        self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
+        self.server.requests.append(request)
+        if "anthropic-version" not in self.headers or "Authorization" not in self.headers:
+            return self.fail(Failure(401))
+        if request.get("model") not in THINKING:
+            return self.fail(Failure(404, "model not found"))
+        if fault := fault_in(request):
+            return self.fail(Failure(400, fault))
+        reply = self.server.respond(request)
+        if isinstance(reply, Failure):
+            return self.fail(reply)
+        reply = Reply(reply) if isinstance(reply, str) else reply
+        usage = {"input_tokens": len(json.dumps(request["messages"])) // 4, "output_tokens": len(reply.text) // 4 + 1}
+        message = {
+            "id": "msg_fake",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
+            "content": [{"type": "text", "text": reply.text}] if reply.text else [],
+            "stop_reason": reply.stop_reason,
+            "usage": usage | reply.usage,
+        } | reply.extra
+        if request.get("stream"):
+            return self.stream(message, reply)
+        if reply.ending == "dropped":
+            self.close_connection = True
+            return None
+        return self.send(200, json.dumps(message).encode())
+
+    def fail(self, failure):
+        error = {"type": "error", "error": {"type": "api_error", "message": failure.message}}
+        self.send(failure.status, failure.body or json.dumps(error).encode(), failure.headers)
+
+    def send(self, status, body, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def event(self, kind, **data):
+        payload = f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode()
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(payload), payload))
+
+    def stream(self, message, reply):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        self.event("message_start", message=message | {"content": [], "stop_reason": None})
+        self.event("content_block_start", index=0, content_block={"type": "text", "text": ""})
+        for chunk in reply.chunks or re.findall(r".{1,7}", reply.text, re.DOTALL):
+            if callable(chunk):
+                chunk()
+            else:
+                self.event("content_block_delta", index=0, delta={"type": "text_delta", "text": chunk})
+        if reply.ending == "dropped":
+            self.close_connection = True
+            return
+        if reply.ending == "overloaded":
+            self.event("error", error={"type": "overloaded_error", "message": "Overloaded"})
+        if reply.ending == "complete":
+            self.event("content_block_stop", index=0)
+            self.event("message_delta", delta={"stop_reason": reply.stop_reason}, usage=message["usage"])
+            self.event("message_stop")
+        self.wfile.write(b"0\r\n\r\n")
+
+
+class FakeApi(ThreadingHTTPServer):
+    request_queue_size = 128
+    block_on_close = False
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests, self.headers, self.pages = [], [], {}
+        self.respond = lambda request: "Answer: 1"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def script(self, *replies):
+        remaining = iter(replies)
+        self.respond = lambda request: next(remaining, Failure(400, "the script has run out"))
+
+    def last_turn(self, index=-1):
+        return self.requests[index]["messages"][-1]["content"]

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import pytest
+
+from reasoning_cookbook import Task, compare, run
+from reasoning_cookbook.core import Step, Usage
+from reasoning_cookbook.evaluation.caching import dollars_a_run
+from reasoning_cookbook.evaluation.statistics import paired_difference, wilson
+from reasoning_cookbook.evaluation.timelines import MODES, simulate_plan, time_plan
+from reasoning_cookbook.evaluation.trials import chance_by_trial
+from reasoning_cookbook.tasks.colony_service import remote_tools
+from samples import TASK, ask_once
+
+TASKS = [Task(str(n), "1") for n in range(40)]
+
+
+def right_below(limit):
+    return lambda problem, model: int(int(problem.question) < limit)
+
+
+def test_wilson_interval():
+    assert wilson(8, 10) == pytest.approx((0.8, 0.4902, 0.9433), abs=1e-4)
+    assert wilson(0, 40) == pytest.approx((0, 0, 0.0876), abs=1e-4)
+
+
+def test_the_bootstrap_is_paired():
+    half = [True] * 50 + [False] * 50
+    assert paired_difference(half, half) == (0, 0, 0)
+    assert paired_difference(half, half[::-1]) == pytest.approx((0, -0.2, 0.2), abs=0.021)
+
+
+@pytest.mark.parametrize(("better", "finding"), [(30, "b is more accurate"), (15, "too few tasks to tell")])
+def test_the_verdict_claims_only_what_the_tasks_show(model, better, finding):
+    comparison = compare({"a": right_below(10), "b": right_below(better)}, TASKS, model)
+    assert list(comparison.table.correct) == [10, better]
+    assert finding in comparison.verdict
+
+
+def test_bad_arguments_are_named(model):
+    with pytest.raises(ValueError, match="same name"):
+        compare([right_below(1), right_below(2)], TASKS, model)
+    with pytest.raises(ValueError, match="at least one"):
+        compare([ask_once], [], model)
+    with pytest.raises(TypeError, match="takes a Task"):
+        run(ask_once, "What?", model)
+
+
+def test_caching_prices_a_shared_prefix(api, model):
+    def call(tokens):
+        return Step("model", "turn", {"messages": ["same"]}, "", 0, 0, usage=Usage(1, tokens, 0))
+
+    def costs(tokens):
+        runs = [replace(run(ask_once, TASK, model), steps=[call(tokens)] * 2)] * 2
+        return [dollars_a_run(runs, scope) * 1e6 for scope in ("no cache", "within a run", "across runs")]
+
+    assert costs(1000) == pytest.approx([200, 125 + 10, (125 + 30) / 2])
+    assert costs(500) == pytest.approx([100] * 3)  # Too short to cache.
+
+
+def test_chance():
+    assert chance_by_trial(4, 5, repeats=False) == [0.25, 0.5, 0.75, 1, 1]
+    assert chance_by_trial(2, 3, repeats=True) == [0.5, 0.75, 0.875]
+
+
+def planner(pace):
+    lines = ['1. population("Juno Base")\n', '2. population("Nova Port")\n', '3. calculator("$1 + $2")\n', "4. join()"]
+    return Step("model", "planner", {}, "", 0, 4 * pace, chunks=[(n * pace, line) for n, line in enumerate(lines, 1)])
+
+
+@pytest.mark.parametrize(("workers", "totals"), [(8, [10, 7, 5]), (1, [10, 10, 7])])
+def test_simulated_timelines_match_the_sums_on_paper(workers, totals):
+    assert [simulate_plan(planner(1), remote_tools(3), 3, mode, workers).seconds for mode in MODES] == totals
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_measured_timelines_keep_the_order_that_their_mode_demands(mode):
+    timeline = time_plan(planner(0.01), remote_tools(0.01), 0.01, mode)
+    first, second, total = timeline.spans
+    assert total.start >= max(first.end, second.end)
+    assert mode == "streamed" or first.start >= timeline.planner_seconds
+    assert mode != "sequential" or second.start >= first.end

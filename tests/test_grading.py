@@ -1,0 +1,131 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reasoning_cookbook import grade
+from reasoning_cookbook.grading import extract_answer
+
+RIGHT = [
+    ("It costs $18.00 in all.", "18"),
+    ("Answer: 12900", "12,900"),
+    ("Answer: 1,234,567.", "1234567"),
+    ("**Answer**: *58*", "58"),
+    ("### Answer\n\n**91** crates", "91"),
+    ("Answer:\n$$\n64\n$$", "64"),
+    ("Answer: −8", "-8"),
+    ("Answer: $-75", "-75"),
+    ("The balance is -$75.", "-75"),
+    ("Answer: 12.5 percent", "12.5%"),
+    ("Answer: 69.21%", "69.21"),
+    ("Answer: 0.4", "40%"),
+    (r"So $\boxed{\dfrac{3}{4}}$", "0.75"),
+    (r"\boxed{-\frac{1}{2}}", "-0.5"),
+    (r"\boxed{2\frac{1}{2}}", "2.5"),
+    (r"Answer: $\boxed{\$1{,}205}$ .", "1205"),
+    (r"\boxed{30 \text{ km}}", "30"),
+    ("Answer: 2½", "2.5"),
+    ("Answer: 1/2 or 0.5", "0.5"),
+    ("Answer: 1.2 million", "1200000"),
+    ("Answer: seventy-two loaves", "72"),
+    ("Answer: one hundred and five", "105"),
+    ("Answer: 48 m²", "48"),
+    ("Answer: 7\nWait, I dropped a carry.\nAnswer: 17", "17"),
+    ("The answer is 36. That is 3 dozen.", "36"),
+    ("Answer: 36 (3 boxes of 12)", "36"),
+    ("Answer: 36 (3 * 12 = 36)", "36"),
+    ("Answer: 36 (that is 48 - 12, and 12 = 3 * 4)", "36"),
+    ("Answer: (3 + 9) * 3 = 36", "36"),
+    ("Answer: 36 eggs in 3 boxes", "36"),
+    ("Answer: The cost of the 7 chairs is $384 after 2 discounts.", "384"),
+    ("Answer: 69.21, rounded to 2 decimal places", "69.21"),
+    ("Answer: 40, because 5 * 9 = 45 is too many", "40"),
+    ("So 72 loaves remain. Let me know if you need 1 more example!", "72"),
+    ("5 + 6 = <<5+6=11>>11\n#### 11", "11"),
+    ("<answer>5</answer>", "5"),
+    ("Answer: 93.60000000000001", "93.6"),
+    ("Answer: 10\r\n", "10.0"),
+    ("Answer: 007", "007"),
+    ("Answer: `Port Selwyn`.", "port selwyn"),
+    ("Answer: St. Mary's Bay", "St. Mary's Bay"),
+    ("Answer: Nadia holds the red key at the end.", "red"),
+    ("Answer: Nadia's key is red", "red"),
+    ("Answer: Route 66", "Route 66"),
+    ("Answer: not feasible", "not feasible"),
+    ("Answer: Trinidad or Tobago", "Trinidad or Tobago"),
+    ("Yes, it is right.", "yes"),
+    ("No. The second swap was skipped.", "no"),
+    ("Yes, the answer is correct.", "yes"),
+    ("No, wait.\nAnswer: yes", "yes"),
+    ("Answer: 12 * (3 + 4) = 84", "84"),
+    ("Answer: A", "a"),
+]
+WRONG = [
+    ("Answer: 3,450", "450"),
+    ("Answer: 172", "72"),
+    ("Answer: 0.72", "72"),
+    ("Answer: -72", "72"),
+    ("Answer: 72", "-72"),
+    ("Answer: 7.2%", "72%"),
+    ("Answer: 69.2", "69.21"),
+    ("Answer: 12345678901234567", "12345678901234568"),
+    ("There were 72 at first.\nAnswer: 60", "72"),
+    ("There were 72 at first.\nAnswer:", "72"),
+    ("Answer: 7", "007"),
+    ("Answer: 1/0", "0"),
+    ("Answer: infeasible", "feasible"),
+    ("Answer: The key is not red", "red"),
+    ("Answer: Port Selwyn North", "Port Selwyn"),
+    ("Answer: red, blue", "red"),
+    ("Answer: red and blue", "red"),
+    ("Answer: Nadia has blue and Omar has red", "red"),
+    ("Answer: C", "C++"),
+    ("", "0"),
+]
+HEDGES = [
+    "Answer: 70 or 72",
+    "Answer: 72 or 70",
+    "Answer: 72 (or 70)",
+    "Answer: 70, 72",
+    "Answer: 70-72",
+    "Answer: between 70 and 72",
+    "Answer: maybe 72",
+    "Answer: not 72",
+    "Answer: at least 72",
+    "Answer: 72 or more",
+    "Answer: 72. Or 70, if the donation counts.",
+    r"It is \boxed{70} or \boxed{72}.",
+    "Answer: 72 + 5",
+    "It could be 70 or 72.",
+]
+
+
+@pytest.mark.parametrize(("reply", "gold"), RIGHT)
+def test_accepts(reply, gold):
+    assert grade(reply, gold)
+
+
+@pytest.mark.parametrize(("reply", "gold"), WRONG)
+def test_rejects(reply, gold):
+    assert not grade(reply, gold)
+
+
+@pytest.mark.parametrize("reply", HEDGES)
+def test_a_hedge_is_no_answer(reply):
+    assert extract_answer(reply, "72") is None
+    assert not grade(reply, "70")
+
+
+def test_extraction_does_not_look_at_the_golds_value():
+    reply = "First 12, then 30.\nAnswer: $1,042 in all"
+    assert {extract_answer(reply, gold) for gold in ("12", "30", "1042")} == {"$1,042"}
+
+
+@given(st.integers(-(10**15), 10**15), st.sampled_from(["Answer: {:,}", "So it is {}.", "\\boxed{{{}}}", "**{}**"]))
+def test_any_integer_matches_itself_and_not_its_neighbour(number, form):
+    assert grade(form.format(number), str(number))
+    assert not grade(form.format(number), str(number + 1))
+
+
+@given(st.text("0123456789 .,/-%$e=()\n{}\\or") | st.text(), st.sampled_from(["1", "1/3", "5%", "red", ""]))
+def test_no_reply_crashes_it_and_a_right_one_has_an_extract(reply, gold):
+    assert not grade(reply, gold) or extract_answer(reply, gold)
