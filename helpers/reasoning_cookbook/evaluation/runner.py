@@ -35,6 +35,9 @@ def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:
             returned = paradigm(problem, handle, **options)
     except Stop as stop:
         returned, outcome, detail = stop.answer, stop.outcome, str(stop)
+    except BaseException:
+        trace.stop.set()  # A stream's thread may be about to retry.
+        raise
     finally:
         handle.close()
     trace.raise_if_halted()

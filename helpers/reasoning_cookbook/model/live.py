@@ -1,5 +1,6 @@
 """Makes calls through the `anthropic` SDK, within the cap, and records them."""
 
+import json
 import random
 import threading
 import time
@@ -29,7 +30,7 @@ class _NotAReply(Exception):
     """A 200 that is not a finished message. The SDK raises nothing for these."""
 
 
-_FAULTS = (anthropic.APIError, httpx2.HTTPError, _NotAReply, ValueError)
+_FAULTS = (anthropic.APIError, httpx2.HTTPError, _NotAReply, json.JSONDecodeError, UnicodeDecodeError)
 
 
 class LiveClient:
@@ -115,7 +116,8 @@ class LiveClient:
                 except (AssertionError, RuntimeError):  # The SDK's words for a body with no message in it.
                     raise _NotAReply("the stream held no message") from None
         response: dict[str, Any] = message.to_dict(mode="json") if isinstance(message, anthropic.types.Message) else {}
-        counted = {"input_tokens", "output_tokens"} <= (response.get("usage") or {}).keys()
+        usage = response.get("usage") or {}
+        counted = all(isinstance(usage.get(count), int) for count in ("input_tokens", "output_tokens"))
         if not (response.get("stop_reason") and counted and isinstance(response.get("content"), list)):
             raise _NotAReply("the server's answer was not a finished message")
         return response

@@ -32,7 +32,7 @@ def serving(folder: Path, port: int, slots: int) -> Iterator[subprocess.Popen[by
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NUM_PARALLEL": str(slots),
         "OLLAMA_KEEP_ALIVE": "-1",
-        "OLLAMA_FLASH_ATTENTION": "1",
+        "OLLAMA_FLASH_ATTENTION": "0",  # It is the slower way on a CPU.
         # Keeps a planner's and a solver's worked examples cached side by side. The older engine crashes on it.
         "OLLAMA_MULTIUSER_CACHE": "1",
         "OLLAMA_NEW_ENGINE": "1",

@@ -12,7 +12,8 @@ from reasoning_cookbook.model.captures import Place, digest
 
 class Trace:
     def __init__(self) -> None:
-        self.root = Lane(stop_flags=current_lane().stop_flags)
+        self.stop = threading.Event()
+        self.root = Lane(stop_flags=(*current_lane().stop_flags, self.stop))
         self._steps: dict[tuple[int, ...], Step] = {}
         self._seen: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()

@@ -6,6 +6,7 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from reasoning_cookbook.branches import current_lane
 from reasoning_cookbook.core import Outcome, Stop, Tool, ToolError
 from reasoning_cookbook.plans.references import Format, Reference, Template, cut_at_references, map_leaves
 from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read_arguments
@@ -108,6 +109,7 @@ def dependency_order(steps: Sequence[PlanStep]) -> list[PlanStep]:
 
 def run_step(step: PlanStep, inputs: Sequence[StepResult]) -> StepResult:
     """Calls the step's tool on the results it needs. A failure is a result too, so nothing waits forever."""
+    current_lane().check_stop()
     if failed := [result.step.name for result in inputs if result.error is not None]:
         return StepResult(step, error=f"dependency failed: step {failed[0]} has no result.")
     values = {**step.given, **{result.step.name: result.value for result in inputs}}
