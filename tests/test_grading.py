@@ -57,6 +57,19 @@ RIGHT = [
     ("Yes, the answer is correct.", "yes"),
     ("No, wait.\nAnswer: yes", "yes"),
     ("Answer: 12 * (3 + 4) = 84", "84"),
+    ("Answer: 72\n\nTo verify the answer: 320 - 120 = 200.", "72"),
+    ("Answer: 72.\nThis answer is correct.", "72"),
+    ("Answer:\n320 - 120 = 200\n200 - 20 = 180\nSo 72 remain.", "72"),
+    ("A: 12 apples\nB: 30 apples\nTogether they have 42 apples.", "42"),
+    ("So 72 of the 320 loaves remain.", "72"),
+    ("Therefore, 72 loaves remain after 20% go stale.", "72"),
+    ("Answer: Ben has 12 apples after he gets 3 more.", "12"),
+    ("The cost of the 7 chairs after the discount is $384.", "384"),
+    ('{"answer": 72, "confidence": 0.9}', "72"),
+    ("Answer: Nadia is holding the red key after all swaps.", "red"),
+    ("Answer: Nadia's key at the end is red.", "red"),
+    ("Answer: Yes it is.", "yes"),
+    ("Yes, at first sight.\nAnswer: No it is composite", "no"),
     ("Answer: A", "a"),
 ]
 WRONG = [
@@ -95,6 +108,10 @@ HEDGES = [
     "Answer: 72. Or 70, if the donation counts.",
     r"It is \boxed{70} or \boxed{72}.",
     "Answer: 72 + 5",
+    "Answer: 72 loaves, 80 loaves",
+    r"Answer: 72 \times 0.8",
+    "Answer: 7**2",
+    "Answer: 7²",
     "It could be 70 or 72.",
 ]
 

@@ -122,7 +122,12 @@ def test_a_permanent_fault_stops_the_sweep(api, model, fault, advice):
 @pytest.mark.parametrize("ending", ["early", "dropped", "overloaded"])
 def test_a_broken_stream_is_never_taken_for_a_reply(api, model, ending):
     api.script(Reply("Answer: 42\n", ending=ending))
-    assert run(read_stream, TASK, model).outcome == "API error"
+    broken = run(read_stream, TASK, model)
+    assert broken.outcome == "API error"
+    assert broken.usage.cost_usd == model.budget.spent > 0
+    api.script("Answer: 42")
+    assert run(read_stream, TASK, model).correct
+    assert run(read_stream, TASK, open_model(capture=model.capture.folder)).correct
 
 
 def test_a_custom_server_gets_no_key_header_or_proxy_from_the_environment(api, folder, monkeypatch):
@@ -145,9 +150,19 @@ def test_the_key_is_asked_for_only_when_none_is_set(monkeypatch):
     assert "dummy" not in repr(choose_endpoint(None, None))
 
 
-def test_an_unpriced_model_is_refused_because_no_cap_could_hold():
-    with pytest.raises(ValueError, match="No price is known"):
-        open_model("claude-next")
+def test_an_unpriced_model_is_refused_on_the_paid_api_because_no_cap_could_hold(api, monkeypatch):
+    monkeypatch.setattr(endpoint, "ANTHROPIC_URL", api.url)
+    for base_url in (None, f"{api.url}/"):
+        with pytest.raises(ValueError, match="No price is known"):
+            open_model("claude-next", base_url=base_url, api_key="dummy-key")
+
+
+def test_two_models_on_one_folder_share_its_replies_and_its_cap(api, open_live):
+    api.respond = lambda request: Reply("1", usage={"input_tokens": 10, "output_tokens": 100})
+    first, second = open_live(max_cost=0.0001), open_live(max_cost=0.0001)
+    assert run(ask_once, TASK, first) == run(ask_once, TASK, second)
+    assert run(ask_once, Task("Another?"), second).outcome == "over budget"
+    assert len(api.requests) == 1
 
 
 def test_ollamas_facts_reach_the_manifest_and_a_cut_prompt_is_refused(api, open_live):

@@ -87,6 +87,12 @@ def test_rewoos_llm_worker_is_on_the_bill(api, model):
     assert api.last_turn(1) == "Write six as a digit"
 
 
+def test_a_cut_off_llm_worker_fails_only_its_step(api, model):
+    api.script("#E1 = LLM[Ramble]\n#E2 = calculator[6 * 7]", Reply("And so", "max_tokens"), "Answer: 42")
+    assert run(rewoo, TASK, model).correct
+    assert "reached its limit" in api.last_turn() and "Evidence: 42" in api.last_turn()
+
+
 @pytest.mark.parametrize("paradigm", [rewoo, llm_compiler])
 def test_a_bad_plan_is_an_outcome_and_is_billed(api, model, folder, paradigm):
     api.script('1. search("x")\n2. echo("y")\n3. join()')
@@ -121,6 +127,7 @@ def test_a_broken_stream_discards_the_round_and_keeps_its_tool_calls(api, model,
     finished = run(llm_compiler, TASK, model)
     assert finished.correct and names(finished) == ["planner", "echo", "planner", "calculator", "joiner"]
     assert "lost" not in api.last_turn()
+    assert run(llm_compiler, TASK, model) == finished and len(api.requests) == 3
     assert run(llm_compiler, TASK, open_model(capture=folder)) == finished
 
 
@@ -166,7 +173,7 @@ def test_reflexions_controls(api, model):
 
 
 def test_reflexion_gives_its_last_attempt_when_the_trials_run_out(api, model):
-    api.script("Answer: blue", "note", "Answer: green")
+    api.script(Reply("In swap 9", "max_tokens"), "note", "Answer: green")
     finished = run(reflexion, CLASSIC, model, trials=2)
     assert (finished.outcome, finished.answer, finished.usage.calls) == ("step limit", "green", 3)
 

@@ -45,6 +45,7 @@ every_format = pytest.mark.parametrize("plan_format", ["json", "rewoo", "numbere
     [
         ([*[("calculator", f"{n} * 3") for n in range(1, 13)], ("calculator", "@12 - @1")], 33),
         ([("calculator", "1 - 4"), ("calculator", "@1^2")], 9),
+        ([("calculator", "120"), ("calculator", "500"), ("calculator", "max(@1,@2, 3)")], 500),
         ([("echo", "1 + 2"), ("calculator", "@1 * 2")], 6),
         ([("calculator", "1 - 4"), ("echo", "It is @1 outside")], "It is -3 outside"),
         ([("calculator", "2 - 2"), ("calculator", "@1")], 0),
@@ -72,6 +73,9 @@ def test_a_step_may_use_a_later_one(plan_format):
     [
         ('1. calculator("2")\n2. echo("x")\n3. kinds(["$1", $2, 1.5])\n4. join()\n5. echo("late")', "int str float"),
         ('Thought: go.\n1. echo(text="a), b")<END_OF_PLAN>', "a), b"),
+        ('1. echo ("a") - the first\n2. echo("$1b $1")\n3. Join()', "$1b a"),
+        ("#E1 = echo['90s]\nPlan: Using #E1 = music (above).\n#E2 = echo[#E1 at Arthur's]", "'90s at Arthur's"),
+        ('[{"id": 1, "tool": "echo", "args": "4"}, {"id": 2, "tool": "calculator", "args": "$1 * 2"}]', 8),
         ("1. echo(Rock, Paper and Scissors)", "Rock, Paper and Scissors"),
         ('Plan: #E2 comes later.\n**#E1** = Echo["q"]\nPlan: Use #E1.\n#E2 = echo[#E1\nagain]', "q\nagain"),
         (
@@ -122,6 +126,10 @@ def test_a_plan_cut_inside_a_step_is_truncated(plan_format, lost):
         ("First add, then halve.", "no plan found"),
         ("```json\n[ ]\n```", "empty plan"),
         ("1. join()", "empty plan"),
+        ("#E1 = calculator[2 + 3] * 4", "malformed step"),
+        ('1. echo("a") + echo("b")', "malformed step"),
+        ('1. echo["a"]\n2. echo("b")', "malformed step"),
+        ("#E1 = echo[a]\nPlan: double. **#E2** = #E1 * 2", "malformed step"),
         ("1. echo()", "missing argument"),
         ('1. echo(txt="a")', "unknown argument"),
         ("#E1 = echo[a]\n#E1 = echo[b]", "duplicate step"),

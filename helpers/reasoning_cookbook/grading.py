@@ -32,9 +32,11 @@ _NUMBER_WORDS = re.compile(
     rf"\b(?:{'|'.join(_WORD_VALUES)})(?:(?:[- ]|(?<=hundred) and )(?:{_ANY_NUMBER_WORD}))*\b", re.IGNORECASE
 )
 _MARKER = re.compile(
-    r"""(?:\banswer(?:\ to\ [^\n:.]{1,40}?)?(?:\ ?[:=]|\ (?:is|would\ be|should\ be)\b:?)
+    r"""(?<!verify\ the\ )(?<!check\ the\ )(?<!confirm\ the\ )
+    (?:\banswer(?:\ to\ [^\n:.]{1,40}?)?(?:"?\ ?[:=]|\ (?:is|would\ be|should\ be)\b:?
+        (?!\ (?:in)?correct|\ right\b|\ wrong|\ reasonable|\ consistent))
     |^\W{0,6}(?:final\ )?answer\ ?$
-    |^A:|^\#\#\#\#(?=\ ?[-$]?\d[\d,./]*\ ?$))""",
+    |^A:(?=.*\Z)|^\#\#\#\#(?=\ ?[-$]?\d[\d,./]*\ ?$))""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 _BOX = re.compile(r"\\(?:boxed|fbox) ?\{((?:[^{}]|\{[^{}]*\})*)\}")
@@ -43,7 +45,7 @@ _ASIDE = re.compile(
     r"(?<![-+*/×÷=^]) \([^()]*\)(?! ?[-+*/×÷=^])|(?:,| -|;)? (?:because|since|which|given|based on|i\.e\.)(?!\w).*",
     re.IGNORECASE,
 )
-_YES_OR_NO = re.compile(r"(yes|no)(?:[,.;:!\n]| -|$)", re.IGNORECASE)
+_YES_OR_NO = re.compile(r"(yes|no)(?:[,.;:!\n]| -| (?:it|s?he|they|there|the|that|this)\b|$)", re.IGNORECASE)
 _PRECISION = re.compile(r"(?:rounded )?to (?:the nearest \w+|\w+ (?:decimal places?|d\.?p\b\.?))", re.IGNORECASE)
 _UNSURE = re.compile(
     r"\b(?:either|maybe|perhaps|possibly|unsure|not sure|cannot (?:tell|say|be determined)|can't (?:tell|say))\b",
@@ -53,7 +55,8 @@ _ALTERNATIVE = re.compile(r"\bor\b", re.IGNORECASE)
 _NOT_EXACTLY = re.compile(r"(?:\b(?:not|never|more than|less than|fewer than|at least|at most)|n't|[<>≠≤≥]) ?$", re.I)
 _NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|except)\b|n't\b")
 _LIST_GAP = re.compile(r" ?(?:,|;|-|to|,? ?and) ?", re.IGNORECASE)
-_VERB = re.compile(r"\b(?:is|are|was|were|be|has|have|holds?|with|equals|gets|leaves|to be)\b:?", re.IGNORECASE)
+_VERB = re.compile(r"\b(?:is|are|was|were|be|has|have|holds?|holding|with|equals|gets|leaves|to be)\b:?", re.IGNORECASE)
+_CIRCUMSTANCE = re.compile(r",? (?:after|once|when|at the end|in the end)\b.*", re.IGNORECASE)
 _COLOURS = frozenset("red blue green yellow black white pink orange brown purple grey gray".split())  # noqa: SIM905
 
 
@@ -75,7 +78,9 @@ def extract_answer(reply: str, gold: str | None = None) -> str | None:
     span, marked = _answer_span(text)
     if gold is not None and _YES_OR_NO.fullmatch(gold.strip()):
         # Unlike other answers, a yes or no tends to come first.
-        opening = (marked and _YES_OR_NO.match(span)) or _YES_OR_NO.match(text) or _YES_OR_NO.match(span)
+        labelled = marked and re.search(r"answer ?:", text, re.IGNORECASE)
+        openings = [span] if labelled else [text, span]
+        opening = next(filter(None, map(_YES_OR_NO.match, openings)), None)
         span = opening[1] if opening and not _UNSURE.search(span) else span
     if not span or len(span) > MAX_ANSWER_CHARS or (gold is not None and _hedges(span, gold)):
         return None
@@ -87,6 +92,8 @@ def extract_answer(reply: str, gold: str | None = None) -> str | None:
 def _plain(text: str) -> str:
     """Text without Markdown and LaTeX dress. A box becomes an answer line."""
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
+    text = re.sub(r"(?<=\d)(?:\*\*(?=\d)|(?=[²³]))", "^", text)
+    text = re.sub(r"\\(?:times|cdot)\b", "×", text).replace(r"\div", "÷").replace(r"\approx", "≈")
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=[a-z])[²³]", "", text))
     text = text.translate({0x2212: "-", 0x2013: "-", 0x2044: "/", 0x2019: "'", 0x0D: None})
     text = re.sub(r"\{,\}|(?<=\d)\\,(?=\d)", ",", text)
@@ -108,6 +115,8 @@ def _answer_span(text: str) -> tuple[str, bool]:
         return ("" if hedged else boxes[-1][1].strip()), True
     if markers:
         rest = text[markers[-1].end() :].lstrip(" \n:").removeprefix("$$").lstrip()
+        if text[markers[-1].end() :].lstrip(" ").startswith("\n") and re.match(r".*=.*\n\w", rest):
+            return _answer_span(rest)  # The label heads a block of working, and the answer ends it.
         first, *others = _SENTENCE_END.split(rest, maxsplit=1)
         second_thoughts = others and re.match(r"\s*or\b", others[0], re.IGNORECASE)
         return ("" if second_thoughts else first.strip()), True
@@ -134,6 +143,10 @@ def _stated_number(span: str, marked: bool) -> str | None:
         span = _NUMBER_WORDS.sub(lambda words: str(_spelled_value(words[0])), span)
     if _NUMBER.search(without_asides := _ASIDE.sub("", span)):
         span = without_asides
+    main_clause = _CIRCUMSTANCE.sub("", span)
+    if "=" not in span and re.search(rf"{_VERB.pattern}.*\d|\d.* remain", main_clause):
+        span = main_clause
+    span = re.sub(r"(\d%?(?: [a-z]+)?) (?:out )?of (?:the )?(?:\$?\d[\d,]*)", r"\1", span)  # "72 of the 320"
     *working, span = re.split(r"[=≈]", span)
     numbers = list(_NUMBER.finditer(span))
     if not numbers:
@@ -155,6 +168,8 @@ def _has_rival(span: str, chosen: re.Match[str], numbers: list[re.Match[str]]) -
     pairs = zip(numbers[max(place - 1, 0) : place + 1], numbers[max(place - 1, 0) + 1 : place + 2], strict=False)
     for left, right in pairs:
         gap = span[left.end() : right.start()]
+        if unit := re.match(r" [a-z]+", span[right.end() :]):  # "72 loaves, 80 loaves"
+            gap = gap.removeprefix(unit[0]) or gap
         if (_LIST_GAP.fullmatch(gap) or gap.strip() in {*"+*×x÷/^:", ""}) and not _same_number(left, right):
             return True
     return False
@@ -206,7 +221,11 @@ def _same_text(answer: str, gold: str) -> bool:
     if _NEGATION.search(claim.casefold()) and not _NEGATION.search(gold.casefold()):
         return False
     # The whole claim, or either side of its verb: "Nadia holds the red key", "Marrow Quay is the largest".
-    parts = [part for part in _VERB.split(re.sub(r" at the end\b", "", claim)) if part.strip()]
+    parts = [
+        part
+        for part in _VERB.split(_CIRCUMSTANCE.sub("", claim) if _VERB.search(_CIRCUMSTANCE.sub("", claim)) else claim)
+        if part.strip()
+    ]
     if len(parts) > 2 and re.search(r"\band\b|;", claim):
         return False
     return any(_names(_words(part), expected) for part in [claim, *parts[:1], *parts[-1:]])

@@ -50,7 +50,8 @@ def design(hard: bool) -> Experiment:
     compiler = partial(llm_compiler, max_tokens=max_tokens)
     tools = remote_tools(DELAYS[0])
     classic, questions = colonies.classic(tools), colonies.generate(range(40), hard, tools)
-    outage = colonies.classic([with_outage(tools[0], "Halcyon Outpost"), *tools[1:]])
+    # In process, so that the exception is really raised at replay too.
+    outage = colonies.classic([with_outage(colonies.population, "Halcyon Outpost"), *tools[1:]])
     replanning = {"LLM Compiler": compiler, "one round": partial(compiler, max_rounds=1)}
     yours = Task(YOUR_QUESTION, tools=tools, examples=colonies.examples())
     studies = {

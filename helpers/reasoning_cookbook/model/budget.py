@@ -4,16 +4,21 @@ import threading
 from collections.abc import Callable
 
 from reasoning_cookbook.core import Outcome, Stop
+from reasoning_cookbook.model.captures import Capture
 
 
 class Budget:
-    """Each attempt reserves its worst case before it is sent, and settles for what it really cost."""
+    """Each attempt reserves its worst case before it is sent, and releases it once its real cost is recorded."""
 
-    def __init__(self, cap: float, spent: float) -> None:
+    def __init__(self, cap: float, capture: Capture) -> None:
         self.cap = cap
-        self.spent = spent
+        self._capture = capture
         self._reservations: list[float] = []
         self._settled = threading.Condition()
+
+    @property
+    def spent(self) -> float:
+        return self._capture.spent
 
     def reserve(self, worst_case: float, check_stop: Callable[[], None]) -> None:
         with self._settled:
@@ -28,8 +33,7 @@ class Budget:
                 check_stop()
             self._reservations.append(worst_case)
 
-    def settle(self, worst_case: float, cost: float) -> None:
+    def release(self, worst_case: float) -> None:
         with self._settled:
             self._reservations.remove(worst_case)
-            self.spent += cost
             self._settled.notify_all()

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from reasoning_cookbook.model.catalog import usage_of
 from reasoning_cookbook.model.manifest import CaptureError
 
 
@@ -92,7 +93,8 @@ def read_lines(path: Path, kind: type[Line]) -> list[Line]:
     return lines
 
 
-def append_line(path: Path, line: BaseModel) -> None:
+def append_line(path: Path, line: BaseModel) -> int:
+    """Returns the number of bytes written."""
     encoded = json.dumps(line.model_dump(exclude_defaults=True)).encode() + b"\n"
     try:
         with path.open("a+b") as file:
@@ -100,7 +102,7 @@ def append_line(path: Path, line: BaseModel) -> None:
                 file.seek(size - 1)
                 if file.read(1) != b"\n":
                     _mend_tail(path)
-            file.write(encoded)
+            return file.write(encoded)
     except OSError as error:
         raise CaptureError(f"Cannot write to {path}: {error.strerror}. What was recorded before is intact.") from None
 
@@ -117,30 +119,50 @@ def _mend_tail(path: Path) -> None:
             file.write(b"\n")
 
 
+_FILES = {ModelCall: "calls.jsonl", ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
+
+
 class Capture:
-    """The recordings of one folder, found by request and place."""
+    """The recordings of one folder, found by request and place, and the dollars that they cost."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.calls: dict[Key, ModelCall] = {}
+        self.tool_calls: dict[Key, ToolCall] = {}
+        self.spent = 0.0
         self._lock = threading.Lock()
-        self.paid_calls = read_lines(folder / "calls.jsonl", ModelCall)
-        # If a call was somehow made twice, the first reply counts.
-        self.calls = {call.key: call for call in reversed(self.paid_calls)}
-        self.tool_calls = {call.key: call for call in reversed(read_lines(folder / "tools.jsonl", ToolCall))}
-        self.charges = read_lines(folder / "charges.jsonl", Charge)
+        self._bytes_known = 0
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Reads the files again if something else, such as another cell's model, has added to them."""
+        with self._lock:
+            paths = {kind: self.folder / name for kind, name in _FILES.items()}
+            size = sum(path.stat().st_size for path in paths.values() if path.exists())
+            if size != self._bytes_known:
+                self.spent = sum(self._index(line) for kind, path in paths.items() for line in read_lines(path, kind))
+                self._bytes_known = size
 
     def add(self, line: ModelCall | ToolCall | Charge) -> None:
         with self._lock:
-            if isinstance(line, ModelCall):
-                append_line(self.folder / "calls.jsonl", line)
-                self.paid_calls.append(line)
-                self.calls.setdefault(line.key, line)
-            elif isinstance(line, ToolCall):
-                append_line(self.folder / "tools.jsonl", line)
-                self.tool_calls.setdefault(line.key, line)
-            else:
-                append_line(self.folder / "charges.jsonl", line)
-                self.charges.append(line)
+            self._bytes_known += append_line(self.folder / _FILES[type(line)], line)
+            self.spent += self._index(line)
+
+    def _index(self, line: BaseModel) -> float:
+        """Returns the line's cost. If a call was made twice, the first finished reply counts."""
+        if isinstance(line, ModelCall):
+            if (key := line.key) not in self.calls or self.calls[key].error:
+                self.calls[key] = line
+            return 0.0 if line.error else usage_of(line.request["model"], line.response["usage"]).cost_usd or 0.0
+        if isinstance(line, ToolCall):
+            self.tool_calls.setdefault(line.key, line)
+        return line.usd if isinstance(line, Charge) else 0.0
+
+    def is_settled(self, key: Key) -> bool:
+        """Whether the request got its reply: at once, or on a repeat that followed broken streams."""
+        while (call := self.calls.get(key)) and call.error:
+            key = key[0], Place(call.branch, call.repeat + 1)
+        return call is not None
 
     def fingerprint(self) -> str:
         """Changes if any reply does."""

@@ -27,7 +27,11 @@ class Endpoint:
 
     @property
     def own_server(self) -> bool:
-        return self.url != ANTHROPIC_URL
+        return is_own_server(self.url)
+
+
+def is_own_server(base_url: str | None) -> bool:
+    return (base_url or ANTHROPIC_URL).rstrip("/") != ANTHROPIC_URL
 
 
 def choose_endpoint(base_url: str | None, api_key: str | None) -> Endpoint:
@@ -35,7 +39,7 @@ def choose_endpoint(base_url: str | None, api_key: str | None) -> Endpoint:
     url = (base_url or ANTHROPIC_URL).rstrip("/")
     if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
         raise ValueError(f"The base URL must look like http://127.0.0.1:11435, not {base_url!r}.")
-    if url != ANTHROPIC_URL:
+    if is_own_server(url):
         return Endpoint(url, api_key or "local")
     return Endpoint(url, api_key or os.environ.get("ANTHROPIC_API_KEY") or _ask_for_key())
 

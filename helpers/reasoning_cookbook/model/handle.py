@@ -8,7 +8,7 @@ from typing import Any
 from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Usage
 from reasoning_cookbook.model.captures import ModelCall
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL, usage_of
+from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, usage_of
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 
@@ -82,7 +82,7 @@ class ModelHandle:
             except Halt as halt:
                 self._trace.remember(halt)
                 raise
-            usage = Usage(1, cost_usd=None) if call.error else usage_of(self._model.name, call.response["usage"])
+            usage = _usage(call)
             error = f"broken stream: {call.error}" if call.error else "cut off" if _is_cut_off(call) else None
             chunks = tuple(call.timed_chunks()) if call.chunks else ()
             step = Step("model", name, request, call.text, start, start + call.seconds, error, usage, chunks)
@@ -101,7 +101,7 @@ class ModelHandle:
             raise Stop(Outcome.REFUSED, detail)
         context = self._model.manifest.context_length
         if context and call.response["usage"]["input_tokens"] >= context - 1:
-            raise Stop(Outcome.API_ERROR, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
+            raise Stop(Outcome.CUT_OFF, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
         if _is_cut_off(call) and not partial_ok:
             raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
 
@@ -119,6 +119,13 @@ def _request(prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str]) 
     ]
     optional = {"system": system, "stop_sequences": [stop] if isinstance(stop, str) else list(stop)}
     return {"max_tokens": max_tokens, **{key: value for key, value in optional.items() if value}, "messages": messages}
+
+
+def _usage(call: ModelCall) -> Usage:
+    if not call.error:
+        return usage_of(call.request["model"], call.response["usage"])
+    facts = facts_about(call.request["model"])  # A broken stream reports no tokens. It costs what the cap charged.
+    return Usage(calls=1, cost_usd=facts.worst_case(call.request) if facts else None)
 
 
 def _is_cut_off(call: ModelCall) -> bool:

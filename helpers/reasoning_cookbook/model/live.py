@@ -14,7 +14,7 @@ from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.core import Outcome, Stop
 from reasoning_cookbook.model.budget import Budget
 from reasoning_cookbook.model.captures import Capture, Charge, ModelCall, Place
-from reasoning_cookbook.model.catalog import facts_about, usage_of
+from reasoning_cookbook.model.catalog import facts_about
 from reasoning_cookbook.model.endpoint import Endpoint, LiveError
 
 MAX_IN_FLIGHT = 64
@@ -67,7 +67,7 @@ class LiveClient:
         worst_case = facts.worst_case(request) if facts else 0.0
         lane.check_stop()
         self._budget.reserve(worst_case, lane.check_stop)
-        cost: float | None = None
+        accounted_for = False
         started_at, start = time.time(), time.perf_counter()
         chunks: list[tuple[float, str]] = []
 
@@ -79,10 +79,10 @@ class LiveClient:
         try:
             try:
                 response, error = self._send(request, receive if on_chunk else None), None
-                cost = usage_of(self._model, response["usage"]).cost_usd or 0.0
+                accounted_for = True
             except _FAULTS as fault:
                 if not chunks:
-                    cost = 0.0 if _was_not_billed(fault) else None
+                    accounted_for = _was_not_billed(fault)
                     raise
                 # The caller has acted on these chunks, so the broken stream is part of the run.
                 response = {"content": [{"type": "text", "text": "".join(text for _, text in chunks)}]}
@@ -100,9 +100,11 @@ class LiveClient:
             self._capture.add(call)
             return call
         finally:
-            self._budget.settle(worst_case, worst_case if cost is None else cost)
-            if cost is None and worst_case:
-                self._capture.add(Charge(usd=worst_case, cause="broken stream" if chunks else "no reply"))
+            try:
+                if worst_case and not accounted_for:
+                    self._capture.add(Charge(usd=worst_case, cause="broken stream" if chunks else "no reply"))
+            finally:
+                self._budget.release(worst_case)
 
     def _send(self, request: dict[str, Any], receive: Callable[[str], None] | None) -> dict[str, Any]:
         if receive is None:

@@ -15,8 +15,8 @@ from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.bundled import CAPTURED_RUNS, workspace
 from reasoning_cookbook.model.budget import Budget
 from reasoning_cookbook.model.captures import Capture, Key, ModelCall, Place, digest
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, is_claude, usage_of
-from reasoning_cookbook.model.endpoint import Endpoint, choose_endpoint, describe_ollama_model
+from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, is_claude
+from reasoning_cookbook.model.endpoint import Endpoint, choose_endpoint, describe_ollama_model, is_own_server
 from reasoning_cookbook.model.manifest import CaptureError, Manifest
 from reasoning_cookbook.model.missing import MissingRecording
 
@@ -31,9 +31,7 @@ class Model:
         self.manifest = Manifest.read(folder)
         self.capture = Capture(folder)
         self.name = self.manifest.model
-        billed = (usage_of(self.name, call.response["usage"]) for call in self.capture.paid_calls if not call.error)
-        spent = sum(usage.cost_usd or 0 for usage in billed) + sum(charge.usd for charge in self.capture.charges)
-        self.budget = Budget(max_cost, spent)
+        self.budget = Budget(max_cost, self.capture)
         self._locks: dict[Key, threading.Lock] = {}
         self._client: LiveClient | None = None
         if endpoint:
@@ -58,12 +56,13 @@ class Model:
     ) -> ModelCall:
         """The recorded reply, made first if need be. Runs that ask at the same moment share one call."""
         key = digest(request), place
-        if key not in self.capture.calls:
-            if self._client is None:
-                raise MissingRecording(self.capture.folder.name, request, place, self.capture.calls.values())
+        if self._client and not self.capture.is_settled(key):
             with self._locks.setdefault(key, threading.Lock()):
-                if key not in self.capture.calls:
+                self.capture.catch_up()
+                if not self.capture.is_settled(key):
                     return self._client.call(request, place, lane, on_chunk)
+        if key not in self.capture.calls:
+            raise MissingRecording(self.capture.folder.name, request, place, self.capture.calls.values())
         call = self.capture.calls[key]
         if on_chunk:
             for seconds, text in call.timed_chunks():
@@ -104,7 +103,7 @@ def open_model(
     if not max_cost >= 0:
         raise ValueError(f"max_cost must be zero or more dollars, not {max_cost}.")
     base_url = base_url or os.environ.get("COOKBOOK_BASE_URL")
-    if not base_url and facts_about(name) is None and max_cost != math.inf:
+    if not is_own_server(base_url) and facts_about(name) is None and max_cost != math.inf:
         raise ValueError(
             f"No price is known for {name!r}, so max_cost could not be kept. For a local model, give base_url "
             'or set COOKBOOK_BASE_URL. To run a new Claude model with no cap, pass max_cost=float("inf").'

@@ -19,7 +19,8 @@ def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: 
     prompt = problem.question
     if notes:
         prompt += "\n\nFrom your earlier attempts:\n" + "\n".join(notes) + "\n\nTry again, step by step."
-    return model.ask([*turns, prompt], system=ACTOR, max_tokens=max_tokens, name="actor")
+    # An attempt that is cut off goes to the checker like any other, and costs one trial.
+    return model.ask([*turns, prompt], system=ACTOR, max_tokens=max_tokens, name="actor", partial_ok=True)
 
 
 # %% reflector

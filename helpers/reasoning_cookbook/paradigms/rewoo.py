@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reasoning_cookbook.core import Example, Problem, Tool
+from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.plans import execute, parse_plan
 from reasoning_cookbook.plans.steps import StepResult
@@ -39,7 +39,12 @@ def llm_worker(model: ModelHandle) -> Tool:
     @tool(name="LLM")
     def ask(prompt: str) -> str:
         """Asks a language model, for a step that no other tool can do."""
-        return model.ask(prompt, system="Reply in as few words as you can.", max_tokens=256, name="LLM worker")
+        try:
+            return model.ask(prompt, system="Reply in as few words as you can.", max_tokens=256, name="LLM worker")
+        except Stop as stop:
+            if stop.outcome is Outcome.CUT_OFF:  # This step has failed; the others need not.
+                raise ToolError(str(stop)) from None
+            raise
 
     return ask
 
@@ -51,8 +56,7 @@ A step may have failed. Reply with one line: "Answer: ..."."""
 
 def solve(question: str, results: Sequence[StepResult], model: ModelHandle, max_tokens: int = 1024) -> str:
     evidence = "\n".join(
-        f"Plan: {result.step.note}\n#{result.step.name} = {result.step.text}\nEvidence: {result.observation}"
-        for result in results
+        f"Plan: {result.step.note or result.step.text}\nEvidence: {result.observation}" for result in results
     )
     return model.ask(f"{evidence}\n\nQuestion: {question}", system=SOLVER, max_tokens=max_tokens, name="solver")
 

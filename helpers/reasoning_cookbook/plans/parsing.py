@@ -14,9 +14,10 @@ MAX_STEPS = 1_000
 MAX_CHARS = 500_000
 
 _JSON_START = re.compile(r'\[\s*\{\s*(?:"|$)|\{\s*"(?:steps|plan|var|id|tool)"')
-_REWOO_STEP = re.compile(r"#(E\d+)[*`]* ?=[ *`]*(?:([\w-]+) ?([\[(])|[\w-]*\s*\Z)")
-_NUMBERED_STEP = re.compile(r"^[ \t*`]*(\d+)[.):][ *`]*([A-Za-z_][\w-]*)\(", re.MULTILINE)
-_PLAN_END = re.compile(r"\W*(?:(?:\d+[.):][ *`]*)?join\(|END_OF_PLAN)")
+_REWOO_STEP = re.compile(r"#(E\d+)[*`]* ?=[ *`]*(?:([\w-]+)(?: ?\[|\()|[\w-]*\s*\Z)")
+_NUMBERED_STEP = re.compile(r"^[ \t*`]*(\d+)[.):][ *`]*([A-Za-z_][\w-]*)(?:\(| \((?=[\"'$]))", re.MULTILINE)
+_PLAN_END = re.compile(r"\W*(?:(?:\d+[.):][ *`]*)?join\(|END_OF_PLAN)", re.IGNORECASE)
+_MORE_ARITHMETIC = re.compile(r" *[-+*/×÷^] *(?:[\d#$]|\(\d|[\w-]+[\[(]).*")
 
 
 def parse_plan(text: str, tools: Sequence[Tool]) -> list[PlanStep]:
@@ -82,6 +83,8 @@ def _call_at(text: str, match: re.Match[str], position: int, note: str = "") -> 
     end = closing_bracket(text, match.end() - 1) if match[2] else None
     if end is None:
         raise PlanError("truncated plan", f"step {match[1]} is not closed: {text[match.start() :][:80]!r}.")
+    if rest := _MORE_ARITHMETIC.match(text, end + 1):
+        raise PlanError("malformed step", f"step {match[1]} must be one call, and goes on with {rest[0][:80]!r}.")
     return WrittenStep(position, match[1], match[2], text[match.end() : end], text[match.start(2) : end + 1], note), end
 
 
@@ -94,25 +97,24 @@ def _numbered_steps(lines: Iterable[str]) -> Iterator[WrittenStep]:
             yield _call_at(line, match, position)[0]
             position += 1
             ended = "END_OF_PLAN" in line
-        elif not ended and position and re.match(rf"\s*{position + 1}\. .*[(\[]", line):
+        elif not ended and re.match(rf"\s*{position + 1}\. {'.*' if position else '[^ ]+'}[(\[]", line):
             raise PlanError("malformed step", f'{line.strip()[:80]!r} is not of the form 1. tool("argument").')
     if not ended and re.fullmatch(r"\d+\.? ?[\w-]*", last):
         raise PlanError("truncated plan", f"it stops at {last!r}.")
 
 
 def _rewoo_steps(text: str) -> Iterator[WrittenStep]:
-    position, end = 0, -1
-    while True:
-        match = _REWOO_STEP.search(text, end + 1)
-        between = text[end + 1 : match.start() if match else None]
-        if skipped := re.search(r"^ *#E\d+ ?=.*", between, re.MULTILINE):
-            raise PlanError("malformed step", f"{skipped[0].strip()[:80]!r} is not of the form #E1 = tool[argument].")
-        if match is None:
-            break
-        step, end = _call_at(text, match, position, " ".join(between.rpartition("Plan:")[2].split()))
+    names: list[str] = []
+    end = -1
+    while match := _REWOO_STEP.search(text, end + 1):
+        note = " ".join(text[end + 1 : match.start()].rpartition("Plan:")[2].split())
+        step, end = _call_at(text, match, len(names), note)
+        names.append(step.name)
         yield step
-        position += 1
-    if re.search(r"^#E?\d*\s*\Z", between, re.MULTILINE):
+    for assigned in re.finditer(r"#(E\d+)[*`]* ?=.*?(?=#E\d+ ?=|$)", text, re.MULTILINE):
+        if assigned[1] not in names:
+            raise PlanError("malformed step", f"{assigned[0][:80]!r} is not of the form #E1 = tool[argument].")
+    if re.search(r"^#E?\d*\s*\Z", text[end + 1 :], re.MULTILINE):
         raise PlanError("truncated plan", "it stops inside a step's name.")
 
 
@@ -127,10 +129,9 @@ def _json_steps(text: str, start: int) -> Iterator[WrittenStep]:
     for position, step in enumerate(steps if isinstance(steps, list) else [steps]):
         if not isinstance(step, dict) or not isinstance(step.get("tool"), str):
             raise PlanError("malformed step", f"step {position + 1} is not an object that names a tool.")
-        name = str(step.get("var", step.get("id", position + 1))).lstrip("#$")
+        name = str(step.get("var", step.get("id", f"E{position + 1}"))).lstrip("#$")
         arguments = step.get("args", step.get("arguments", step.get("input", {})))
         written = json.dumps(arguments, ensure_ascii=False)
         if not isinstance(arguments, dict):
             arguments = written[1:-1] if isinstance(arguments, list) else written
-        name = f"E{name}" if name.isdigit() else name
         yield WrittenStep(position, name, step["tool"], arguments, f"{step['tool']}({written})")

@@ -34,8 +34,10 @@ class Template:
         for at, part in enumerate(self.parts):
             under_power = "".join(pieces[at + 1 : at + 2]).lstrip().startswith(("**", "^"))
             is_operand = isinstance(part, Reference) and (self.is_expression or under_power)
-            # A result is one value: -7 squared is 49.
-            if is_operand and re.fullmatch(r"[\d.eE ]*(?:[-+*/,][\d.eE ]+)+", pieces[at]):
+            # A result is one value: -7 squared is 49, and 120 and 500 around a comma are not 120,500.
+            is_compound = re.fullmatch(r"[\d.eE ]*(?:[-+*/,][\d.eE ]+)+", pieces[at])
+            joins_digits = "".join(pieces[:at]).endswith(",") or re.match(r",\d", "".join(pieces[at + 1 :]))
+            if is_operand and (is_compound or joins_digits):
                 pieces[at] = f"({pieces[at]})"
         return "".join(pieces)
 
@@ -54,6 +56,8 @@ def numbers_mentioned(text: str) -> set[str]:
 
 
 def cut_at_references(text: str, plan_format: Format, defined: Collection[str], is_expression: bool) -> Template | str:
+    if all(name.isdigit() for name in defined):  # JSON steps may have numbers for names too.
+        plan_format = "numbered"
     parts: list[str | Reference] = []
     end = 0
     for match in (_NUMBERED if plan_format == "numbered" else _NAMED).finditer(text):

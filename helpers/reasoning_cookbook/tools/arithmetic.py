@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from reasoning_cookbook.core import ToolError
+from reasoning_cookbook.tools.calling import closing_bracket
 from reasoning_cookbook.tools.definition import tool
 
 MAX_CHARS = 10_000
@@ -29,7 +30,10 @@ def _power(base: Number, exponent: Number) -> Number:
     if isinstance(base, Fraction) and isinstance(exponent, Fraction) and exponent.denominator == 1:
         # Sized before it is computed: nothing can interrupt a huge power once it has started.
         size = math.log2(max(abs(base.numerator), base.denominator))
-        if size == 0 or abs(exponent.numerator) <= (_MAX_BITS if base.denominator == 1 else _FRACTION_POWER_BITS) / size:
+        if (
+            size == 0
+            or abs(exponent.numerator) <= (_MAX_BITS if base.denominator == 1 else _FRACTION_POWER_BITS) / size
+        ):
             return base**exponent.numerator
     return math.pow(base, exponent)
 
@@ -73,21 +77,16 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 
 def _drop_separators(text: str) -> str:
-    """Removes thousands separators, except in `max(100,200)`, where only the commas part the arguments."""
-    commas_part_arguments = [False]
-
-    def visit(token: re.Match[str]) -> str:
-        if token[0].endswith("("):
-            is_list = token[0].startswith(("min", "max"))
-            commas_part_arguments.append(is_list and ", " not in re.split(r"[()]", text[token.end() :], maxsplit=1)[0])
-        elif token[0] == ")":
-            if len(commas_part_arguments) > 1:
-                commas_part_arguments.pop()
-        elif not commas_part_arguments[-1] or ",0" in token[0]:
-            return token[0].replace(",", "")
-        return token[0]
-
-    return re.sub(rf"(?:\b[a-z]+ ?)?\(|\)|{_GROUPED}", visit, text)
+    """Removes thousands separators. Within min() and max(), a comma may part the arguments instead."""
+    for call in reversed(list(re.finditer(r"\b(?:min|max) ?\(", text))):
+        end = closing_bracket(text, call.end() - 1) or len(text)
+        arguments = text[call.end() : end]
+        doubtful = [number for number in re.findall(_GROUPED, arguments) if ",0" not in number]
+        if doubtful == [arguments.strip()]:  # max(100,200): nobody asks for the largest of one number.
+            text = text[: call.end()] + arguments.replace(",", " ,") + text[end:]
+        elif doubtful and ", " not in arguments:
+            raise ToolError(f"{doubtful[0]} could be one number or several. Put a space after each argument's comma.")
+    return re.sub(_GROUPED, lambda number: number[0].replace(",", ""), text)
 
 
 def _as_python(expression: str) -> str:

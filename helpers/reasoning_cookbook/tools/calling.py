@@ -11,7 +11,7 @@ from typing import Any
 from reasoning_cookbook.core import Halt, Stop, Tool, ToolError
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*\'""", re.DOTALL)
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*\'""", re.DOTALL)
 _KEYWORD = re.compile(r"(\w+) *=(?!=)(.*)", re.DOTALL)
 
 
