@@ -25,7 +25,7 @@ def accuracy_and_tokens(comparison: Comparison) -> Picture:
         left.annotate(f"{row.accuracy:.0%}", (row.accuracy, at - 0.17), ha="center", fontsize=9)
         bar = right.barh(at, row.tokens_per_run, height=0.55, color=colour[row.Index])
         right.bar_label(bar, fmt="{:,.0f}", padding=3, fontsize=9)
-    left.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.7), xlabel="answers right, with 95% interval")
+    left.set(xlim=(-0.05, 1.05), ylim=(len(rows) - 0.5, -0.7), xlabel="answers right, with 95% interval")
     left.set_yticks(range(len(rows)), comparison.arms)
     left.xaxis.set_major_formatter(PercentFormatter(1))
     left.grid(axis="x", alpha=0.25)

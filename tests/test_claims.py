@@ -1,0 +1,71 @@
+"""What the prose says of the shipped captures, worked out from those captures."""
+
+from pathlib import Path
+
+import nbformat
+
+from reasoning_cookbook import open_model
+from reasoning_cookbook.evaluation.caching import SCOPES, dollars_a_run
+from reasoning_cookbook.experiments import load_experiment
+
+ROOT = Path(__file__).parents[1]
+README = (ROOT / "README.md").read_text("utf-8")
+
+
+class Shipped:
+    def __init__(self, notebook):
+        self.model = open_model(capture=notebook[3:])
+        self.experiment = load_experiment(notebook[3:], self.model)
+        cells = nbformat.read(ROOT / "notebooks" / f"{notebook}.ipynb", as_version=4).cells
+        self.prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+        # nbval holds these to the captures.
+        self.outputs = [out.get("text") or out.data["text/plain"] for cell in cells for out in cell.get("outputs", [])]
+
+    def study(self, name):
+        return self.experiment.compare(name, self.model)
+
+    def rows(self, column):
+        (table,) = [text for text in self.outputs if f"| {column} |" in text]
+        return [line.split(" | ") for line in table.splitlines()[2:]]
+
+
+def test_plan_and_solve():
+    shipped = Shipped("03_plan_and_solve")
+    results, bakery = shipped.study("word problems"), shipped.study("bakery")
+    scores = "a direct answer got {} right, chain-of-thought {}, Plan-and-Solve {} and PS+ {}"
+    assert scores.format(*results.table.correct) in shipped.prose
+    assert scores.format(*results.table.correct) in README
+    tokens = results.table.tokens_per_run
+    assert f"PS+ spent {tokens['PS+'] / tokens['chain-of-thought'] - 1:.0%} more tokens" in shipped.prose
+    assert not any(done.correct for done in bakery.runs)
+    assert f"the {bakery['chain-of-thought'][0].answer} stale loaves" in shipped.prose
+    wrong, slipped = (sum(int(row[at]) for row in shipped.rows("with a wrong sum")) for at in (1, 2))
+    assert f"only {slipped} of the {wrong} wrong runs" in shipped.prose
+    assert "= $96." in next(done for done in results["PS+"] if not done.correct).steps[0].output
+    assert "one call gets 15 right against 14" in shipped.prose
+    assert any("PS+ 14/40, PS+, one call 15/40" in text for text in shipped.outputs)
+
+
+def test_rewoo():
+    shipped = Shipped("05_rewoo")
+    results, colonies = shipped.study("questions"), shipped.study("colonies").table.tokens_per_run
+    tokens, right = results.table.tokens_per_run, results.table.correct
+    ratio = f"ReAct used {tokens['ReAct'] / tokens['ReWOO']:.1f} times as many tokens"
+    assert ratio in shipped.prose and ratio in README
+    assert f"got {right['ReAct']} of 40 questions right against ReWOO's {right['ReWOO']}" in shipped.prose
+    assert f"ReAct spent {colonies['ReAct']:,.0f} tokens and ReWOO {colonies['ReWOO']:,.0f}" in shipped.prose
+
+    def tokens_at(arm, steps):
+        return sum(done.usage.tokens for done in results[arm] if done.task.tags["steps"] == steps)
+
+    two, six = (tokens_at("ReAct", steps) / tokens_at("ReWOO", steps) for steps in (2, 6))
+    assert f"from {two:.1f} at two steps to {six:.1f} at six" in shipped.prose
+    none, own, warm = (dollars_a_run(results["ReAct"], s) / dollars_a_run(results["ReWOO"], s) for s in SCOPES)
+    assert (
+        f"{none:.1f} with no cache, {own:.1f} when each run caches its own transcript, and {warm:.1f}" in shipped.prose
+    )
+    assert f"only {warm:.1f} times as much" in README
+    stuck = shipped.study("no functions")["ReWOO"][0]
+    assert "round()" in stuck.named("calculator")[-1].error and f'"{stuck.answer}"' in shipped.prose
+    assert list(shipped.study("renamed").table.correct) == [0, 1]
+    assert shipped.study("no examples").runs[0].detail.startswith("unknown tool")
