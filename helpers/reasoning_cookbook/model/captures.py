@@ -119,7 +119,7 @@ def _mend_tail(path: Path) -> None:
             file.write(b"\n")
 
 
-_FILES = {ModelCall: "calls.jsonl", ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
+_FILES: dict[type[BaseModel], str] = {ModelCall: "calls.jsonl", ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
 
 
 class Capture:

@@ -29,7 +29,7 @@ def _power(base: Number, exponent: Number) -> Number:
         raise ToolError("A negative number to a fractional power has no real value.")
     if isinstance(base, Fraction) and isinstance(exponent, Fraction) and exponent.denominator == 1:
         # Sized before it is computed: nothing can interrupt a huge power once it has started.
-        size = math.log2(max(abs(base.numerator), base.denominator))
+        size = math.log2(max(base.numerator, -base.numerator, base.denominator))
         if (
             size == 0
             or abs(exponent.numerator) <= (_MAX_BITS if base.denominator == 1 else _FRACTION_POWER_BITS) / size
