@@ -29,7 +29,7 @@ def _power(base: Number, exponent: Number) -> Number:
         raise ToolError("A negative number to a fractional power has no real value.")
     if isinstance(base, Fraction) and isinstance(exponent, Fraction) and exponent.denominator == 1:
         # Sized before it is computed: nothing can interrupt a huge power once it has started.
-        size = math.log2(max(base.numerator, -base.numerator, base.denominator))
+        size = math.log2(max(abs(base.numerator), base.denominator))
         if (
             size == 0
             or abs(exponent.numerator) <= (_MAX_BITS if base.denominator == 1 else _FRACTION_POWER_BITS) / size
@@ -40,7 +40,7 @@ def _power(base: Number, exponent: Number) -> Number:
 
 def _round(value: Number, places: Number = Fraction(0)) -> Fraction:
     """Halves round away from zero, as on paper."""
-    if places != int(places) or abs(places) > 100:
+    if places != int(places) or abs(int(places)) > 100:
         raise ToolError("round() takes a whole number of places, up to 100.")
     scale = Fraction(10) ** int(places)
     return math.floor(abs(Fraction(value)) * scale + Fraction(1, 2)) / scale * (-1 if value < 0 else 1)
