@@ -13,7 +13,8 @@ from reasoning_cookbook.evaluation.statistics import Estimate, chance_of_gap, pa
 if TYPE_CHECKING:
     import pandas as pd
 
-_UNFINISHED = (Outcome.OVER_BUDGET, Outcome.API_ERROR)
+# The cap or the API stopped these runs, so running again can finish them.
+UNFINISHED = (Outcome.OVER_BUDGET, Outcome.API_ERROR)
 
 
 class Comparison:
@@ -99,7 +100,7 @@ class Comparison:
         return "\n".join(contrasts) or f"{best} got {sum(marks)} of {len(marks)} right."
 
     def _unfinished(self) -> str | None:
-        stopped = [run for run in self.runs if run.outcome in _UNFINISHED]
+        stopped = [run for run in self.runs if run.outcome in UNFINISHED]
         if not stopped:
             return None
         causes = " or ".join(sorted({run.outcome.value for run in stopped}))

@@ -1,7 +1,8 @@
 """Makes an experiment's capture, and says beforehand what that should take."""
 
 from reasoning_cookbook.bundled import CAPTURED_RUNS
-from reasoning_cookbook.core import Outcome, Run, Task, Usage
+from reasoning_cookbook.core import Run, Task, Usage
+from reasoning_cookbook.evaluation.comparison import UNFINISHED
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.evaluation.sweep import run_all
 from reasoning_cookbook.experiments import load_experiment
@@ -28,7 +29,7 @@ def capture_experiment(name: str, model: Model, workers: int) -> list[Run]:
         jobs[study.timed] += [(arm, task) for arm in study.arms.values() for task in study.tasks]
     # One run goes ahead of the crowd, so that a local server reads the worked examples once and caches them.
     runs = run_all(jobs[True] + jobs[False][:1], model, workers=1) + run_all(jobs[False][1:], model, workers)
-    unfinished = [run for run in runs if run.outcome in (Outcome.OVER_BUDGET, Outcome.API_ERROR)]
+    unfinished = [run for run in runs if run.outcome in UNFINISHED]
     if experiment.measure and not unfinished:
         experiment.measure(model)
     return unfinished
