@@ -1,5 +1,6 @@
 """A loopback stand-in for the Messages API. It rejects what the real one rejects; its replies are scripted."""
 
+import hashlib
 import json
 import re
 import threading
@@ -29,6 +30,33 @@ class Reply:
     extra: dict = field(default_factory=dict)
     chunks: list | None = None  # text, or a function to call at that point of the stream
     ending: str = "complete"  # or "early", "dropped", "overloaded"
+    thinking: str | None = None
+    calls: list = field(default_factory=list)  # (tool, arguments)
+
+    def content(self, request):
+        before = opening(request, len(request["messages"]))
+        blocks = [{"type": "text", "text": self.text}] if self.text else []
+        if self.thinking is not None:
+            blocks.insert(0, {"type": "thinking", "thinking": self.thinking, "signature": sign(before, self.thinking)})
+        # The ID remembers whether the turn had a thinking block, so that dropping it can be refused.
+        prefix = f"toolu_{'thought_' * (self.thinking is not None)}{sign(before)}"
+        return blocks + [
+            {"type": "tool_use", "id": f"{prefix}{number}", "name": name, "input": arguments}
+            for number, (name, arguments) in enumerate(self.calls)
+        ]
+
+
+def calling(name, thinking=None, **arguments):
+    usage = {} if thinking is None else {"output_tokens": 120, "output_tokens_details": {"thinking_tokens": 100}}
+    return Reply(stop_reason="tool_use", calls=[(name, arguments)], thinking=thinking, usage=usage)
+
+
+def opening(request, turns):
+    return [request.get("system"), request.get("tools"), request["messages"][:turns]]
+
+
+def sign(*bound_to):
+    return hashlib.sha256(json.dumps(bound_to, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @dataclass
@@ -65,6 +93,24 @@ def fault_in(request):
         used = {block["id"] for block in blocks_of(message) if block["type"] == "tool_use"}
         if used != {block.get("tool_use_id") for block in blocks_of(following)[: len(used)]}:
             return "each tool_use needs its tool_result first in the next message"
+    if "tool_choice" in request and not request.get("tools"):
+        return "tool_choice needs tools"
+    ids = [block["id"] for message in messages for block in blocks_of(message) if block["type"] == "tool_use"]
+    return "tool_use ids must be unique" if len(set(ids)) < len(ids) else fault_in_thinking(request)
+
+
+def fault_in_thinking(request):
+    effort = request.get("output_config", {}).get("effort", "high")
+    if effort not in ("low", "medium", "high", "xhigh", "max"):
+        return "unknown effort"
+    if effort in ("xhigh", "max") and request.get("thinking", {}).get("type", "adaptive") != "adaptive":
+        return "thinking cannot be turned off at this effort"
+    for turn, message in enumerate(request["messages"]):
+        thoughts = [block for block in blocks_of(message) if block["type"] == "thinking"]
+        if any(block.get("signature") != sign(opening(request, turn), block["thinking"]) for block in thoughts):
+            return "a thinking block, or what came before it, was changed"
+        if not thoughts and any("thought_" in block.get("id", "") for block in blocks_of(message)):
+            return "a thinking block was dropped"
     return None
 
 
@@ -105,7 +151,7 @@ class Handler(BaseHTTPRequestHandler):
             "type": "message",
             "role": "assistant",
             "model": request["model"],
-            "content": [{"type": "text", "text": reply.text}] if reply.text else [],
+            "content": reply.content(request),
             "stop_reason": reply.stop_reason,
             "usage": usage | reply.usage,
         } | reply.extra
@@ -137,22 +183,38 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         self.event("message_start", message=message | {"content": [], "stop_reason": None})
-        self.event("content_block_start", index=0, content_block={"type": "text", "text": ""})
-        for chunk in reply.chunks or re.findall(r".{1,7}", reply.text, re.DOTALL):
-            if callable(chunk):
-                chunk()
-            else:
-                self.event("content_block_delta", index=0, delta={"type": "text_delta", "text": chunk})
+        blocks = message["content"] or [{"type": "text", "text": ""}]
+        for index, block in enumerate(blocks):
+            self.stream_block(index, block, reply)
+            if index < len(blocks) - 1 or reply.ending == "complete":
+                self.event("content_block_stop", index=index)
         if reply.ending == "dropped":
             self.close_connection = True
             return
         if reply.ending == "overloaded":
             self.event("error", error={"type": "overloaded_error", "message": "Overloaded"})
         if reply.ending == "complete":
-            self.event("content_block_stop", index=0)
             self.event("message_delta", delta={"stop_reason": reply.stop_reason}, usage=message["usage"])
             self.event("message_stop")
         self.wfile.write(b"0\r\n\r\n")
+
+    def stream_block(self, index, block, reply):
+        def delta(kind, **data):
+            self.event("content_block_delta", index=index, delta={"type": f"{kind}_delta", **data})
+
+        blank = {"text": {"text": ""}, "thinking": {"thinking": "", "signature": ""}, "tool_use": {"input": {}}}
+        self.event("content_block_start", index=index, content_block=block | blank[block["type"]])
+        if block["type"] == "thinking":
+            delta("thinking", thinking=block["thinking"])
+            delta("signature", signature=block["signature"])
+        elif block["type"] == "tool_use":
+            delta("input_json", partial_json=json.dumps(block["input"]))
+        else:
+            for chunk in reply.chunks or re.findall(r".{1,7}", reply.text, re.DOTALL):
+                if callable(chunk):
+                    chunk()
+                else:
+                    delta("text", text=chunk)
 
 
 class FakeApi(ThreadingHTTPServer):

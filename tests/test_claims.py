@@ -6,7 +6,9 @@ import nbformat
 
 from reasoning_cookbook import open_model
 from reasoning_cookbook.evaluation.caching import SCOPES, dollars_a_run
+from reasoning_cookbook.evaluation.timelines import MODES
 from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.experiments.llm_compiler import timelines
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -69,3 +71,30 @@ def test_rewoo():
     assert "round()" in stuck.named("calculator")[-1].error and f'"{stuck.answer}"' in shipped.prose
     assert list(shipped.study("renamed").table.correct) == [0, 1]
     assert shipped.study("no examples").runs[0].detail.startswith("unknown tool")
+
+
+def test_llm_compiler():
+    shipped = Shipped("06_llm_compiler")
+    showcase = shipped.study("colonies").runs[-1]
+    recorded = {(t.delay, t.mode): t for t in timelines(showcase, shipped.model)}
+    times = "{:.1f} s step by step, {:.1f} s in parallel and {:.1f} s streamed"
+    assert all(times.format(*(recorded[2, mode].seconds for mode in MODES)) in text for text in (shipped.prose, README))
+    assert recorded[2, "streamed"].wait_seconds < 0.01
+    first, _, third = (span.start for span in recorded[0.4, "streamed"].spans[:3])
+    assert f"about {(third - first) / 2:.1f} s" in shipped.prose
+    slowest = recorded[0.4, "sequential"]
+    assert f"planner is {slowest.planner_seconds / slowest.seconds:.0%}" in shipped.prose
+
+    ours, rewoo = shipped.study("questions"), Shipped("05_rewoo").study("questions")
+    row, rival = ours.table.loc["LLM Compiler"], rewoo.table.loc["ReWOO"]
+    assert f"got {row.correct:.0f} right and ReWOO {rival.correct:.0f}" in shipped.prose
+    assert f"{row.tokens_per_run:,.0f} a run against {rival.tokens_per_run:.0f}" in shipped.prose
+    bad = [done.detail for done in ours.runs if done.outcome == "bad plan"]
+    misses = f"{len(bad)} of the {40 - row.correct:.0f} misses, against {rewoo.outcomes('ReWOO')['bad plan']}"
+    assert misses in shipped.prose and f"{sum('cycle' in detail for detail in bad)} of those" in shipped.prose
+
+    renamed = shipped.study("renamed")["LLM Compiler"]
+    assert all(done.task.answer in [step.output for step in done.named("calculator")] for done in renamed)
+    again = sum(len(done.named("planner")) == 3 for done in renamed)
+    assert f"only {sum(done.correct for done in renamed)} end with it. In {again}," in shipped.prose
+    assert f"makes up {shipped.study('outage').runs[0].answer}" in shipped.prose

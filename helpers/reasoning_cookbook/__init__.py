@@ -2,10 +2,10 @@
 
 from reasoning_cookbook.core import Task, ToolError
 from reasoning_cookbook.evaluation.runner import run
-from reasoning_cookbook.evaluation.sweep import compare
+from reasoning_cookbook.evaluation.sweep import compare, forecast
 from reasoning_cookbook.grading import grade
 from reasoning_cookbook.model.source import open_model
 from reasoning_cookbook.tools import tool
 from reasoning_cookbook.views import scoreboard, trace  # noqa: F401 (they register how a notebook shows results)
 
-__all__ = ["Task", "ToolError", "compare", "grade", "open_model", "run", "tool"]
+__all__ = ["Task", "ToolError", "compare", "forecast", "grade", "open_model", "run", "tool"]

@@ -122,10 +122,13 @@ class Branches:
             raise self._faults[0]
 
 
-def thread_map(function: Callable[[T], R], items: Iterable[T], workers: int = 8) -> list[R]:
-    """`[function(item) for item in items]`, up to `workers` at once, in input order."""
+def thread_map(function: Callable[[T], R], items: Iterable[T], workers: int = 8, *, first: int = 0) -> list[R]:
+    """`[function(item) for item in items]`, up to `workers` at once, in input order.
+
+    Branches are numbered from `first`, so that a fan-out made in parts gets the replies of one made whole.
+    """
     if workers < 1:
         raise ValueError(f"workers must be at least 1, not {workers}.")
     with Branches(workers) as branches:
-        started = [branches.start(str(index), function, item) for index, item in enumerate(items)]
+        started = [branches.start(str(index), function, item) for index, item in enumerate(items, first)]
     return [branch.result() for branch in started]

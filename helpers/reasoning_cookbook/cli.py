@@ -29,13 +29,16 @@ def capture(
     max_cost: Annotated[float, typer.Option(metavar="USD", min=0, help="The cap for each experiment's folder.")] = 1.0,
 ) -> None:
     """Make the notebooks' captures on a live model. Run it again to resume."""
-    from reasoning_cookbook.experiments import NAMES
+    from reasoning_cookbook.experiments import NAMES, require_experiment
     from reasoning_cookbook.experiments.capturing import capture_experiment, forecast
     from reasoning_cookbook.model.source import open_model, runs_folder
 
     names = names or list(NAMES)
-    if unknown := [name for name in names if name not in NAMES]:
-        raise typer.BadParameter(f"There is no experiment {unknown[0]!r}. Choose from: {', '.join(NAMES)}.")
+    try:
+        for name in names:
+            require_experiment(name)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
     root = out or runs_folder(model)
     for name in names:
         typer.echo(forecast(name, model), err=True)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import html
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import singledispatch
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+Number = TypeVar("Number", int, float)
 
 
 class Outcome(StrEnum):
@@ -50,16 +54,23 @@ class Tool:
     schema: dict[str, Any]
     function: Callable[..., Any]
     external: bool = False
+    state: Any = None  # if not None, the function's first argument
 
     @property
     def parameters(self) -> list[str]:
         return list(self.schema["properties"])
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs) if self.state is None else self.function(self.state, *args, **kwargs)
 
     def __repr__(self) -> str:
         return f"<tool {self.name}({', '.join(self.parameters)})>"
+
+
+def copy_tools(tools: Sequence[Tool]) -> list[Tool]:
+    """The tools with their state copied, for a run, a trial or a branch of a search. What was shared stays shared."""
+    states = copy.deepcopy([tool.state for tool in tools])
+    return [replace(tool, state=state) for tool, state in zip(tools, states, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -76,6 +87,10 @@ class Move:
     failed: bool = False
     round: int = 1
 
+    @property
+    def observation(self) -> str:
+        return f"Error: {self.result}" if self.failed else self.result
+
 
 @dataclass(frozen=True)
 class Example:
@@ -84,6 +99,22 @@ class Example:
     question: str
     answer: str
     moves: Sequence[Move] = ()
+
+    @property
+    def actions(self) -> list[Move]:
+        """The tool calls of an agent that sees each result: references filled in, and none that rests on a failure."""
+        actions, used = [], {f"#{number}": move for number, move in enumerate(self.moves, 1)}
+        for move in self.moves:
+            pieces = re.split(r"(#\d+)", move.argument)
+            if move.tool and not any(used[piece].failed for piece in pieces if piece in used):
+                argument = "".join(used[piece].result if piece in used else piece for piece in pieces)
+                actions.append(replace(move, argument=argument))
+        return actions
+
+    @property
+    def conclusion(self) -> str:
+        """The thought that comes between the last tool call and the answer."""
+        return self.moves[-1].thought if self.moves and not self.moves[-1].tool else "That answers the question."
 
 
 @dataclass(frozen=True)
@@ -106,7 +137,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Task:
-    """A question and its gold answer. With no answer, a run is shown but not graded."""
+    """A question and its gold answer. With no answer, a run is shown but not graded.
+
+    To run one task several times, give each copy its own `sample`. Otherwise they share their replies.
+    """
 
     question: str
     answer: str | None = None
@@ -114,6 +148,7 @@ class Task:
     examples: Sequence[Example] = field(default=(), repr=False, kw_only=True)
     checker: Checker | None = field(default=None, repr=False, kw_only=True)
     tags: dict[str, Any] = field(default_factory=dict, kw_only=True)
+    sample: int = field(default=0, repr=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.question, str) or not self.question.strip():
@@ -138,6 +173,7 @@ class Usage:
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost_usd: float | None = 0.0  # None where the model has no price
+    thinking_tokens: int | None = 0  # a part of `output_tokens`; None where the server does not say
 
     @property
     def tokens(self) -> int:
@@ -150,8 +186,13 @@ class Usage:
             self.output_tokens + other.output_tokens,
             self.cache_read_tokens + other.cache_read_tokens,
             self.cache_write_tokens + other.cache_write_tokens,
-            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            _add_if_known(self.cost_usd, other.cost_usd),
+            _add_if_known(self.thinking_tokens, other.thinking_tokens),
         )
+
+
+def _add_if_known(first: Number | None, second: Number | None) -> Number | None:
+    return None if first is None or second is None else first + second
 
 
 @dataclass(frozen=True)
@@ -167,6 +208,7 @@ class Step:
     error: str | None = None
     usage: Usage = Usage()
     chunks: Sequence[tuple[float, str]] = ()  # a streamed reply: (seconds into the call, text)
+    blocks: Sequence[dict[str, Any]] = ()  # a reply's content, with its thinking and tool calls
 
 
 @singledispatch

@@ -89,6 +89,18 @@ def extract_answer(reply: str, gold: str | None = None) -> str | None:
     return span.strip(" .\"'“”") or None
 
 
+def normal_answer(reply: str) -> str | None:
+    """The answer in a form that equal answers share, found without the gold: "$1,200.00" and "1200 dollars" agree."""
+    answer = extract_answer(reply, "any text")
+    if answer is None:
+        return None
+    is_numeric = _NUMBER.search(answer) or _NUMBER_WORDS.fullmatch(answer)
+    if is_numeric and (number := _whole_number(extract_answer(reply, "0") or "")):
+        return str(_value(number))
+    opening = _YES_OR_NO.match(answer)
+    return " ".join(_words(opening[1] if opening else answer))
+
+
 def _plain(text: str) -> str:
     """Text without Markdown and LaTeX dress. A box becomes an answer line."""
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)

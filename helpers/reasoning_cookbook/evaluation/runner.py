@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from reasoning_cookbook.branches import in_lane
-from reasoning_cookbook.core import Outcome, Problem, Run, Stop, Task
+from reasoning_cookbook.core import Outcome, Problem, Run, Stop, Task, copy_tools
 from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
@@ -25,9 +25,9 @@ def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:
         raise TypeError(f"run() takes a Task, as in Task(question, answer), not {type(task).__name__}.")
     if not isinstance(model, Model):
         raise TypeError(f"run() takes a model from open_model(), not {type(model).__name__}.")
-    trace = Trace()
+    trace = Trace(task.sample)
     handle = ModelHandle(model, trace)
-    tools = [traced_tool(tool, task.question, model, trace) for tool in task.tools]
+    tools = [traced_tool(tool, task.question, model, trace) for tool in copy_tools(task.tools)]
     problem = Problem(task.question, tools, task.examples, task.checker and traced_checker(task.checker, trace))
     outcome, detail = Outcome.ANSWERED, ""
     try:

@@ -8,12 +8,26 @@ from reasoning_cookbook.model.source import Model
 
 __all__ = ["NAMES", "load_experiment"]
 
-NAMES = ("plan_and_solve", "rewoo", "llm_compiler", "reflexion")
+NAMES = (
+    "chain_of_thought",
+    "self_consistency",
+    "plan_and_solve",
+    "react",
+    "rewoo",
+    "llm_compiler",
+    "plan_and_execute",
+    "reflexion",
+    "thinking",
+)
+
+
+def require_experiment(name: str) -> None:
+    if name not in NAMES:
+        raise ValueError(f"There is no experiment {name!r}. Choose from: {', '.join(NAMES)}.")
 
 
 def load_experiment(name: str, model: Model) -> Experiment:
     """The experiment at the difficulty that suits `model`: Claude gets each generator's harder tier."""
-    if name not in NAMES:
-        raise ValueError(f"There is no experiment {name!r}. Choose from: {', '.join(NAMES)}.")
+    require_experiment(name)
     experiment: Experiment = import_module(f"{__name__}.{name}").design(hard=is_claude(model.name))
     return experiment

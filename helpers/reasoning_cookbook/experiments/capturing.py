@@ -26,9 +26,13 @@ def capture_experiment(name: str, model: Model, workers: int) -> list[Run]:
     experiment = load_experiment(name, model)
     jobs: dict[bool, list[tuple[Paradigm, Task]]] = {True: [], False: []}
     for study in experiment.studies.values():
-        jobs[study.timed] += [(arm, task) for arm in study.arms.values() for task in study.tasks]
-    # One run goes ahead of the crowd, so that a local server reads the worked examples once and caches them.
-    runs = run_all(jobs[True] + jobs[False][:1], model, workers=1) + run_all(jobs[False][1:], model, workers)
+        # Tasks that share their worked examples go together, while a local server has those cached.
+        tasks = sorted(study.tasks, key=lambda task: [example.question for example in task.examples])
+        jobs[study.timed] += [(arm, task) for arm in study.own_arms.values() for task in tasks]
+    runs = run_all(jobs[True], model, workers=1) + run_all(jobs[False], model, workers)
+    for study in experiment.studies.values():
+        for arm, capture in study.borrowed.items():
+            runs += run_all([(study.arms[arm], task) for task in study.tasks], model.sibling(capture), workers)
     unfinished = [run for run in runs if run.outcome in UNFINISHED]
     if experiment.measure and not unfinished:
         experiment.measure(model)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -25,6 +26,21 @@ Key = tuple[str, Place]
 
 def digest(request: Mapping[str, Any]) -> str:
     return hashlib.sha256(json.dumps(request, sort_keys=True, default=str).encode()).hexdigest()
+
+
+class Stopwatch:
+    """Times a call. Its start is the wall clock's, and its length comes from a clock that cannot jump."""
+
+    def __init__(self) -> None:
+        self._started_at, self._start = time.time(), time.perf_counter()
+
+    def seconds(self) -> float:
+        return round(time.perf_counter() - self._start, 4)
+
+    def stamp(self, place: Place) -> dict[str, Any]:
+        """The fields that say where and when a recording was made."""
+        times = {"started_at": round(self._started_at, 4), "ended_at": round(self._started_at + self.seconds(), 4)}
+        return place._asdict() | times
 
 
 class Recording(BaseModel, frozen=True):

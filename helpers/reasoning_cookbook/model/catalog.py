@@ -54,9 +54,16 @@ def is_claude(model: str) -> bool:
     return model.startswith("claude")
 
 
+def thinks_adaptively(model: str) -> bool:
+    """A Claude model that is not listed is taken to be newer than those that are."""
+    facts = facts_about(model)
+    return facts.thinking_off != "default" if facts else is_claude(model)
+
+
 def usage_of(model: str, reported: Mapping[str, Any]) -> Usage:
     """One call's `usage`, priced by the model's ID. The price of an unlisted model is unknown, not zero."""
     read, written = reported.get("cache_read_input_tokens") or 0, reported.get("cache_creation_input_tokens") or 0
     fresh, output, facts = reported["input_tokens"], reported["output_tokens"], facts_about(model)
     cost = facts.cost(fresh, output, read, written) if facts else None
-    return Usage(1, fresh + read + written, output, read, written, cost)
+    thinking = (reported.get("output_tokens_details") or {}).get("thinking_tokens")
+    return Usage(1, fresh + read + written, output, read, written, cost, thinking)

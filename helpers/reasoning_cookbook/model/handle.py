@@ -6,14 +6,12 @@ from queue import SimpleQueue
 from typing import Any
 
 from reasoning_cookbook.branches import Lane
-from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Usage
+from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Tool, Usage
 from reasoning_cookbook.model.captures import ModelCall
 from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, usage_of
+from reasoning_cookbook.model.messages import Block, Prompt, Reply, text_request, thinking_settings, tool_request
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
-
-# One user turn, or turns that alternate between user and assistant and end with the user's.
-Prompt = str | Sequence[str]
 
 
 class BrokenStream(Stop):
@@ -36,26 +34,46 @@ class ModelHandle:
         partial_ok: bool = False,
     ) -> str:
         """The reply's text. A reply that hits `max_tokens` ends the run as cut off, unless `partial_ok`."""
-        lane, make_call = self._prepare(prompt, system, max_tokens, stop, name)
-        start = lane.clock
-        call = make_call(None)
-        lane.clock = max(lane.clock, start + call.seconds)
-        self._check(call, partial_ok)
-        return call.text.strip()
+        return self._call(text_request(prompt, system, max_tokens, stop), name, partial_ok).text.strip()
+
+    def converse(
+        self,
+        messages: Sequence[Block],
+        tools: Sequence[Tool],
+        *,
+        system: str = "",
+        max_tokens: int = 1024,
+        effort: str | None = None,
+        must_answer: bool = False,
+        name: str = "model",
+    ) -> Reply:
+        """One turn with native tool calls. `effort` turns adaptive thinking on, and `must_answer` forbids tools."""
+        request = tool_request(messages, tools, system, max_tokens, must_answer)
+        if effort:
+            request |= thinking_settings(self._model.name, effort)
+        return Reply(self._call(request, name, partial_ok=False).response["content"])
 
     def stream_lines(
         self, prompt: Prompt, *, system: str = "", max_tokens: int = 1024, stop: Sequence[str] = (), name: str = "model"
     ) -> Iterator[str]:
         """The reply's lines, each as soon as it is complete. A cut-off last line is never yielded."""
-        return complete_lines(self._stream(prompt, system, max_tokens, stop, name))
+        return complete_lines(self._stream(text_request(prompt, system, max_tokens, stop), name))
 
     def close(self) -> None:
         """Waits for streams that the paradigm stopped reading. They are billed all the same."""
         for stream in self._streams:
             stream.shutdown()
 
-    def _stream(self, prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str], name: str) -> Iterator[str]:
-        lane, make_call = self._prepare(prompt, system, max_tokens, stop, name)
+    def _call(self, asked: dict[str, Any], name: str, partial_ok: bool) -> ModelCall:
+        lane, make_call = self._prepare(asked, name)
+        start = lane.clock
+        call = make_call(None)
+        lane.clock = max(lane.clock, start + call.seconds)
+        self._check(call, partial_ok)
+        return call
+
+    def _stream(self, asked: dict[str, Any], name: str) -> Iterator[str]:
+        lane, make_call = self._prepare(asked, name)
         start = lane.clock
         arrivals: SimpleQueue[tuple[float, str] | None] = SimpleQueue()
         # On its own thread, the call is timed and recorded whatever the reader of its chunks does.
@@ -70,9 +88,9 @@ class ModelHandle:
         self._check(call, partial_ok=False)
 
     def _prepare(
-        self, prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str], name: str
+        self, asked: dict[str, Any], name: str
     ) -> tuple[Lane, Callable[[Callable[[float, str], None] | None], ModelCall]]:
-        request = self._model.wire_request(_request(prompt, system, max_tokens, stop))
+        request = self._model.wire_request(asked)
         lane, place, position = self._trace.begin(request)
         start = lane.clock
 
@@ -85,7 +103,8 @@ class ModelHandle:
             usage = _usage(call)
             error = f"broken stream: {call.error}" if call.error else "cut off" if _is_cut_off(call) else None
             chunks = tuple(call.timed_chunks()) if call.chunks else ()
-            step = Step("model", name, request, call.text, start, start + call.seconds, error, usage, chunks)
+            end, blocks = start + call.seconds, call.response["content"]
+            step = Step("model", name, request, call.text, start, end, error, usage, chunks, blocks)
             self._trace.add(position, step)
             return call
 
@@ -104,21 +123,6 @@ class ModelHandle:
             raise Stop(Outcome.CUT_OFF, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
         if _is_cut_off(call) and not partial_ok:
             raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
-
-
-def _request(prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str]) -> dict[str, Any]:
-    turns = [prompt] if isinstance(prompt, str) else list(prompt)
-    if not all(isinstance(turn, str) for turn in turns):
-        raise TypeError("A prompt is a string, or a list of strings that alternate between user and assistant.")
-    if len(turns) % 2 == 0:
-        raise ValueError("A prompt's turns alternate, and must start and end with the user's: the API has no prefill.")
-    # The API rejects empty text, and an empty reply has to be able to go back in the history.
-    messages = [
-        {"role": ("user", "assistant")[index % 2], "content": turn if turn.strip() else "(empty)"}
-        for index, turn in enumerate(turns)
-    ]
-    optional = {"system": system, "stop_sequences": [stop] if isinstance(stop, str) else list(stop)}
-    return {"max_tokens": max_tokens, **{key: value for key, value in optional.items() if value}, "messages": messages}
 
 
 def _usage(call: ModelCall) -> Usage:

@@ -13,7 +13,7 @@ import httpx2
 from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.core import Outcome, Stop
 from reasoning_cookbook.model.budget import Budget
-from reasoning_cookbook.model.captures import Capture, Charge, ModelCall, Place
+from reasoning_cookbook.model.captures import Capture, Charge, ModelCall, Place, Stopwatch
 from reasoning_cookbook.model.catalog import facts_about
 from reasoning_cookbook.model.endpoint import Endpoint, LiveError
 
@@ -22,6 +22,7 @@ ATTEMPTS = 6
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60.0
 TIMEOUT_SECONDS = 900.0
+STREAM_ABOVE_TOKENS = 16_000  # A connection that stays silent for so long a reply may be dropped.
 
 OnChunk = Callable[[float, str], None]
 
@@ -68,11 +69,11 @@ class LiveClient:
         lane.check_stop()
         self._budget.reserve(worst_case, lane.check_stop)
         accounted_for = False
-        started_at, start = time.time(), time.perf_counter()
+        stopwatch = Stopwatch()
         chunks: list[tuple[float, str]] = []
 
         def receive(text: str) -> None:
-            chunks.append((round(time.perf_counter() - start, 4), text))
+            chunks.append((stopwatch.seconds(), text))
             if on_chunk:
                 on_chunk(*chunks[-1])
 
@@ -88,10 +89,7 @@ class LiveClient:
                 response = {"content": [{"type": "text", "text": "".join(text for _, text in chunks)}]}
                 error = type(fault).__name__.lstrip("_")
             call = ModelCall(
-                branch=place.branch,
-                repeat=place.repeat,
-                started_at=round(started_at, 4),
-                ended_at=round(started_at + time.perf_counter() - start, 4),
+                **stopwatch.stamp(place),
                 request=request,
                 response=response,
                 chunks=[(seconds, len(text)) for seconds, text in chunks] if on_chunk else None,
@@ -107,13 +105,14 @@ class LiveClient:
                 self._budget.release(worst_case)
 
     def _send(self, request: dict[str, Any], receive: Callable[[str], None] | None) -> dict[str, Any]:
-        if receive is None:
+        if receive is None and request["max_tokens"] <= STREAM_ABOVE_TOKENS:
             message = self._sdk.messages.create(**request)
         else:
             with self._sdk.messages.stream(**request) as stream:
                 try:
                     for text in stream.text_stream:
-                        receive(text)
+                        if receive:
+                            receive(text)
                     message = stream.get_final_message()
                 except (AssertionError, RuntimeError):  # The SDK's words for a body with no message in it.
                     raise _NotAReply("the stream held no message") from None

@@ -81,9 +81,13 @@ class Manifest(BaseModel, frozen=True):
         draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8", newline="\n")
         draft.replace(folder / "manifest.json")
 
-    def require_settings_of(self, new: "Manifest", folder: Path) -> None:
+    def establish(self, folder: Path) -> None:
+        """Starts a capture in `folder`, or checks that the one there was made under the same settings."""
+        if not (folder / "manifest.json").exists():
+            return self.write(folder)
+        existing = Manifest.read(folder)
         for setting in _SETTINGS:
-            if (old_value := getattr(self, setting)) != (new_value := getattr(new, setting)):
+            if (old_value := getattr(existing, setting)) != (new_value := getattr(self, setting)):
                 raise CaptureError(
                     f"{folder} was captured with {setting} {old_value!r}, and this run has {new_value!r}. "
                     "Choose another output folder, or pass fresh=True."

@@ -19,6 +19,7 @@ from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, is_clau
 from reasoning_cookbook.model.endpoint import Endpoint, choose_endpoint, describe_ollama_model, is_own_server
 from reasoning_cookbook.model.manifest import CaptureError, Manifest
 from reasoning_cookbook.model.missing import MissingRecording
+from reasoning_cookbook.model.warm_up import WarmUp
 
 if TYPE_CHECKING:
     from reasoning_cookbook.model.live import LiveClient
@@ -33,6 +34,8 @@ class Model:
         self.name = self.manifest.model
         self.budget = Budget(max_cost, self.capture)
         self._locks: dict[Key, threading.Lock] = {}
+        self._endpoint = endpoint
+        self._warm_up = WarmUp(needed=self.manifest.server is not None)
         self._client: LiveClient | None = None
         if endpoint:
             from reasoning_cookbook.model import live  # Importing the SDK takes over a second.
@@ -49,7 +52,15 @@ class Model:
 
     def wire_request(self, asked: dict[str, Any]) -> dict[str, Any]:
         request = {"model": self.name, **self.manifest.request_defaults, **asked}
-        return request | {"max_tokens": asked["max_tokens"] + self.manifest.thinking_allowance}
+        allowance = 0 if "thinking" in asked else self.manifest.thinking_allowance
+        return request | {"max_tokens": asked["max_tokens"] + allowance}
+
+    def sibling(self, capture: str) -> Model:
+        """The same model on another experiment's capture, which lies beside this one."""
+        folder = self.capture.folder.parent / capture
+        if self._endpoint:
+            self.manifest.establish(folder)
+        return Model(folder, self._endpoint, self.budget.cap)
 
     def call(
         self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: Callable[[float, str], None] | None = None
@@ -60,7 +71,8 @@ class Model:
             with self._locks.setdefault(key, threading.Lock()):
                 self.capture.catch_up()
                 if not self.capture.is_settled(key):
-                    return self._client.call(request, place, lane, on_chunk)
+                    with self._warm_up.turn_of(request):
+                        return self._client.call(request, place, lane, on_chunk)
         if key not in self.capture.calls:
             raise MissingRecording(self.capture.folder.name, request, place, self.capture.calls.values())
         call = self.capture.calls[key]
@@ -114,10 +126,7 @@ def open_model(
     folder = Path(out) if out else runs_folder(name) / Path(capture or "scratch").name
     if fresh and folder.exists():
         folder = next(path for n in itertools.count(2) if not (path := Path(f"{folder}-{n}")).exists())
-    if (folder / "manifest.json").exists():
-        Manifest.read(folder).require_settings_of(manifest, folder)
-    else:
-        manifest.write(folder)
+    manifest.establish(folder)
     return Model(folder, endpoint, max_cost)
 
 

@@ -11,9 +11,10 @@ from reasoning_cookbook.model.captures import Place, digest
 
 
 class Trace:
-    def __init__(self) -> None:
+    def __init__(self, sample: int = 0) -> None:
         self.stop = threading.Event()
-        self.root = Lane(stop_flags=(*current_lane().stop_flags, self.stop))
+        self.root = Lane((f"sample {sample}",) if sample else (), stop_flags=(*current_lane().stop_flags, self.stop))
+        self.stateful_tools = threading.RLock()
         self._steps: dict[tuple[int, ...], Step] = {}
         self._seen: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()

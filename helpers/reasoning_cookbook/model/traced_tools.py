@@ -2,11 +2,11 @@
 
 import dataclasses
 import json
-import time
+from functools import partial
 from typing import Any
 
 from reasoning_cookbook.core import Checker, Step, Tool, ToolError
-from reasoning_cookbook.model.captures import Place, ToolCall, digest
+from reasoning_cookbook.model.captures import Place, Stopwatch, ToolCall, digest
 from reasoning_cookbook.model.missing import MissingRecording
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
@@ -14,7 +14,11 @@ from reasoning_cookbook.tools.calling import as_text, call_tool
 
 
 def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
-    def traced(*args: Any, **kwargs: Any) -> Any:
+    def with_state(state: Any, /, *args: Any, **kwargs: Any) -> Any:
+        with trace.stateful_tools:
+            return traced(dataclasses.replace(tool, state=state), *args, **kwargs)
+
+    def traced(tool: Tool, /, *args: Any, **kwargs: Any) -> Any:
         if len(args) > len(tool.parameters):
             raise ToolError(f"{tool.name} takes {len(tool.parameters)} argument(s), and got {len(args)}.")
         arguments = dict(zip(tool.parameters, args, strict=False)) | kwargs
@@ -39,13 +43,13 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
             raise ToolError(error)
         return value
 
-    return dataclasses.replace(tool, function=traced)
+    return dataclasses.replace(tool, function=partial(traced, tool) if tool.state is None else with_state)
 
 
 def _call(
     tool: Tool, arguments: dict[str, Any], request: dict[str, Any], place: Place
 ) -> tuple[Any, str | None, ToolCall]:
-    started_at, start = time.time(), time.perf_counter()
+    stopwatch = Stopwatch()
     try:
         value, error = call_tool(tool, arguments), None
     except ToolError as failure:
@@ -53,10 +57,7 @@ def _call(
     if tool.external:
         value = _as_json(value)  # The live run sees exactly what a replay will.
     timed = ToolCall(
-        branch=place.branch,
-        repeat=place.repeat,
-        started_at=round(started_at, 4),
-        ended_at=round(started_at + time.perf_counter() - start, 4),
+        **stopwatch.stamp(place),
         request=request,
         result=value if tool.external else None,
         error=error if tool.external else None,

@@ -1,6 +1,11 @@
-"""Zero-shot chain-of-thought (Kojima et al. 2022, arXiv 2205.11916). The trigger phrase is the paper's."""
+"""Chain-of-thought: few-shot (Wei et al. 2022, arXiv 2201.11903) and zero-shot (Kojima et al. 2022, arXiv 2205.11916).
 
-from reasoning_cookbook.core import Problem
+The trigger phrase is Kojima's.
+"""
+
+from collections.abc import Sequence
+
+from reasoning_cookbook.core import Example, Problem
 from reasoning_cookbook.model.handle import ModelHandle
 
 # %% chain_of_thought
@@ -17,3 +22,32 @@ def reason_then_answer(question: str, trigger: str, model: ModelHandle, max_toke
 
 def chain_of_thought(problem: Problem, model: ModelHandle, *, max_tokens: int = 2048) -> str:
     return reason_then_answer(problem.question, STEP_BY_STEP, model, max_tokens)
+
+
+# %% few_shot_cot
+def worked_turns(examples: Sequence[Example]) -> list[str]:
+    """Each example as a question, and a reply that shows its working."""
+    turns = []
+    for example in examples:
+        working = [move.thought for move in example.moves]
+        turns += [example.question, "\n".join([*working, f"Answer: {example.answer}"])]
+    return turns
+
+
+def few_shot_cot(problem: Problem, model: ModelHandle, *, max_tokens: int = 2048) -> str:
+    """No instruction at all. The examples teach the working, and the "Answer:" line that the grader reads."""
+    if not problem.examples:
+        raise ValueError("Few-shot chain-of-thought needs worked examples: give the Task some.")
+    return model.ask([*worked_turns(problem.examples), problem.question], max_tokens=max_tokens, name="reasoning")
+
+
+# %% within_budget
+OUT_OF_TOKENS = 'Stop working. Reply with the final answer only, as "Answer: ...".'
+
+
+def within_budget(problem: Problem, model: ModelHandle, *, budget: int) -> str:
+    """Few-shot chain-of-thought that is cut after `budget` tokens, and then made to answer."""
+    turns = [*worked_turns(problem.examples), problem.question]
+    working = model.ask(turns, max_tokens=budget, name="reasoning", partial_ok=True)
+    # So low a limit leaves no room to carry on reasoning in the second call.
+    return model.ask([*turns, working, OUT_OF_TOKENS], max_tokens=12, name="answer")

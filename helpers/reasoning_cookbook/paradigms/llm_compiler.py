@@ -46,7 +46,7 @@ def example_turns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
             calls = [f"{n}. {move.tool}({json.dumps(move.argument.replace('#', '$'))})" for n, move in moves.items()]
             planner += [prompt, "\n".join([*calls, f"{max(moves) + 1}. join()"])]
             for call, move in zip(calls, moves.values(), strict=True):
-                log.append(f"{call} -> {'Error: ' * move.failed}{move.result}")
+                log.append(f"{call} -> {move.observation}")
             joiner += [report(example.question, log), f"Answer: {example.answer}"]
     return planner, joiner
 

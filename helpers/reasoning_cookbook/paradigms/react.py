@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
@@ -14,17 +14,17 @@ REACT = """Answer the question with these tools, one action a turn:
 
 Each turn, write "Thought: ..." and then "Action: tool[argument]", and wait for the observation.
 When you know the answer, write "Answer: ..." in place of an action."""
-LAST_CHANCE = 'No actions are left. Give your best answer now, as "Answer: ...".'
+ACT_ONLY = REACT.replace('"Thought: ..." and then ', "")
 
 
-def react_turns(example: Example) -> list[str]:
+def react_turns(example: Example, thoughts: bool = True) -> list[str]:
+    def said(thought: str, line: str) -> str:
+        return f"Thought: {thought}\n{line}" if thoughts else line
+
     turns = [example.question]
-    for move in example.moves:
-        argument = re.sub(r"#(\d+)", lambda used: example.moves[int(used[1]) - 1].result, move.argument)
-        result = f"Error: {move.result}" if move.failed else move.result
-        if move.tool:
-            turns += [f"Thought: {move.thought}\nAction: {move.tool}[{argument}]", f"Observation: {result}"]
-    return [*turns, f"Thought: That answers the question.\nAnswer: {example.answer}"]
+    for move in example.actions:
+        turns += [said(move.thought, f"Action: {move.tool}[{move.argument}]"), f"Observation: {move.observation}"]
+    return [*turns, said(example.conclusion, f"Answer: {example.answer}")]
 
 
 # %% react_actions
@@ -51,29 +51,51 @@ def observe(name: str, argument: str, tools: Sequence[Tool]) -> str:
         return f"Error: {error}"
 
 
-# %% react
-def react(problem: Problem, model: ModelHandle, *, max_steps: int = 10, max_tokens: int = 1024) -> str:
+# %% react_loop
+LAST_CHANCE = 'No actions are left. Give your best answer now, as "Answer: ...".'
+
+
+def act_until_answer(
+    history: list[str],
+    reply_to: Callable[[list[str]], str],
+    tools: Sequence[Tool],
+    max_steps: int,
+    max_repeats: int | None,
+) -> str:
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
-    system = REACT.format(tools=menu(problem.tools))
-    history = [turn for example in problem.examples for turn in react_turns(example)] + [problem.question]
     seen: Counter[tuple[str, str, str]] = Counter()
     outcome, why = Outcome.STEP_LIMIT, f"No answer after {max_steps} steps."
-
-    def next_turn() -> tuple[str, str, str]:  # The whole history is sent again each time.
-        reply = model.ask(history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn")
-        return first_action(reply)
-
     for _ in range(max_steps):
-        name, argument, said = next_turn()
+        name, argument, said = first_action(reply_to(history))
         if name.lower() == "finish":
             return f"Answer: {argument}"
-        observation = observe(name, argument, problem.tools)
+        observation = observe(name, argument, tools)
         history += [said, f"Observation: {observation}"]
         seen[name, argument, observation] += 1
-        if seen[name, argument, observation] == 3:
-            outcome, why = Outcome.REPEATING, "The same action gave the same observation three times."
+        if seen[name, argument, observation] == max_repeats:
+            outcome, why = Outcome.REPEATING, f"The same action gave the same observation {max_repeats} times."
             break
     history[-1] += f"\n{LAST_CHANCE}"
-    name, argument, _ = next_turn()
+    name, argument, _ = first_action(reply_to(history))
     raise Stop(outcome, why, answer=f"Answer: {argument}" if name.lower() == "finish" else None)
+
+
+# %% react
+def react(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    max_steps: int = 10,
+    max_tokens: int = 1024,
+    thoughts: bool = True,
+    max_repeats: int | None = 3,
+) -> str:
+    """`thoughts=False` is the paper's act-only control. `max_repeats=None` turns off the guard against repeats."""
+    system = (REACT if thoughts else ACT_ONLY).format(tools=menu(problem.tools))
+    examples = [turn for example in problem.examples for turn in react_turns(example, thoughts)]
+
+    def reply_to(history: list[str]) -> str:  # The whole history is sent again each time.
+        return model.ask(history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn")
+
+    return act_until_answer([*examples, problem.question], reply_to, problem.tools, max_steps, max_repeats)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from reasoning_cookbook.core import Outcome, Problem, Stop
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
 
 # %% actor
 ACTOR = 'Work through the question step by step. End with a line "Answer: ...".'
@@ -12,11 +13,7 @@ ACTOR = 'Work through the question step by step. End with a line "Answer: ...".'
 
 def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int) -> str:
     """One trial, from a clean slate. The notes are all that survives from earlier ones."""
-    turns = []
-    for example in problem.examples:
-        working = [move.thought for move in example.moves]
-        turns += [example.question, "\n".join([*working, f"Answer: {example.answer}"])]
-    prompt = problem.question
+    turns, prompt = worked_turns(problem.examples), problem.question
     if notes:
         prompt += "\n\nFrom your earlier attempts:\n" + "\n".join(notes) + "\n\nTry again, step by step."
     # An attempt that is cut off goes to the checker like any other, and costs one trial.

@@ -30,7 +30,7 @@ def find_tool(name: str, tools: Sequence[Tool]) -> Tool:
 def call_tool(tool: Tool, arguments: Mapping[str, Any]) -> Any:
     """Whatever goes wrong inside the tool comes out as a `ToolError`."""
     try:
-        return tool.function(**arguments)
+        return tool(**arguments)
     except (ToolError, Halt, Stop):
         raise
     except Exception as error:

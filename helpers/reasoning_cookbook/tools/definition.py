@@ -13,23 +13,28 @@ Function = Callable[..., Any]
 
 
 @overload
-def tool(function: Function, /) -> Tool: ...
+def tool(function: Function, /, *, name: str | None = None, external: bool = False, state: Any = None) -> Tool: ...
 @overload
-def tool(*, name: str | None = None, external: bool = False) -> Callable[[Function], Tool]: ...
+def tool(*, name: str | None = None, external: bool = False, state: Any = None) -> Callable[[Function], Tool]: ...
 def tool(
-    function: Function | None = None, /, *, name: str | None = None, external: bool = False
+    function: Function | None = None, /, *, name: str | None = None, external: bool = False, state: Any = None
 ) -> Tool | Callable[[Function], Tool]:
     """Makes a tool of a function. The schema comes from its signature, the description from its docstring.
 
     Mark a tool that reaches outside the process as `external`: its results are then captured, and a
     replay does not call it.
+
+    A tool that remembers its earlier calls takes `state` as its first argument, which the model does not
+    see. Each run and trial gets a deep copy, and such tools run one at a time.
     """
+    if external and state is not None:
+        raise ValueError("An external tool cannot have state: a replay does not call it, so the state would be lost.")
     if function is None:
-        return functools.partial(_define, name=name, external=external)
-    return _define(function, name=name, external=external)
+        return functools.partial(_define, name=name, external=external, state=state)
+    return _define(function, name=name, external=external, state=state)
 
 
-def _define(function: Function, name: str | None, external: bool) -> Tool:
+def _define(function: Function, name: str | None, external: bool, state: Any) -> Tool:
     from pydantic import ConfigDict, Field, ValidationError, create_model
 
     name = name or function.__name__
@@ -38,6 +43,10 @@ def _define(function: Function, name: str | None, external: bool) -> Tool:
     if inspect.iscoroutinefunction(function):
         raise TypeError(f"Tool {name!r} is async. Tools are plain functions.")
     signature, hints = inspect.signature(function), typing.get_type_hints(function, include_extras=True)
+    hidden = int(state is not None)
+    if len(signature.parameters) < hidden:
+        raise TypeError(f"Tool {name!r} has state, so it needs a first parameter to receive it.")
+    signature = signature.replace(parameters=list(signature.parameters.values())[hidden:])
     fields: dict[str, Any] = {}
     for index, parameter in enumerate(signature.parameters.values()):
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
@@ -50,13 +59,14 @@ def _define(function: Function, name: str | None, external: bool) -> Tool:
     @functools.wraps(function)
     def validated(*args: Any, **kwargs: Any) -> Any:
         try:
-            given = arguments.model_validate(signature.bind(*args, **kwargs).arguments)
+            given = arguments.model_validate(signature.bind(*args[hidden:], **kwargs).arguments)
         except TypeError as error:
             raise ToolError(f"{name}: {error}.") from None
         except ValidationError as error:
             problem = error.errors()[0]
             raise ToolError(f"{name}: {problem['loc'][0]}={problem['input']!r:.80}: {problem['msg']}.") from None
-        return function(**{key: value for key, (_, value) in zip(signature.parameters, given, strict=True)})
+        named = {key: value for key, (_, value) in zip(signature.parameters, given, strict=True)}
+        return function(*args[:hidden], **named)
 
     description = " ".join((inspect.getdoc(function) or "").split())
-    return Tool(name, description, arguments.model_json_schema(), validated, external)
+    return Tool(name, description, arguments.model_json_schema(), validated, external, state)

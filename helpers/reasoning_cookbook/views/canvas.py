@@ -20,8 +20,16 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#56B4E9",
     "#777777",
 )
+# From Paul Tol's muted scheme, which was made with the same aim.
+INDIGO, OLIVE, WINE, SAND = "#332288", "#999933", "#882255", "#C9B458"
 _ARM_COLOURS = {
     "direct": GREY,
+    "no tools": GREY,
+    "plain loop": GREY,
+    "act-only": SAND,
+    "self-consistency": INDIGO,
+    "plan-and-execute": OLIVE,
+    "thinking": WINE,
     "chain-of-thought": SKY,
     "Plan-and-Solve": ORANGE,
     "PS+": RED,

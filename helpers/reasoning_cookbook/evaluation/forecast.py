@@ -1,0 +1,67 @@
+"""What a whole sweep will take, going by a few of its tasks."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import mean, stdev
+
+from reasoning_cookbook.core import Run
+from reasoning_cookbook.evaluation.statistics import Estimate
+
+PILOT_TASKS = 5
+COVERAGE = 0.9
+
+
+@dataclass(frozen=True, repr=False)
+class Forecast:
+    """Totals for the sweep, its pilot included. `dollars` is None where the model has no price."""
+
+    tasks: int
+    pilot_tasks: int
+    calls: Estimate
+    tokens: Estimate
+    dollars: Estimate | None
+    minutes: Estimate
+
+    def __repr__(self) -> str:
+        def span(estimate: Estimate, form: str) -> str:
+            low, high = form.format(estimate.low), form.format(estimate.high)
+            return low if low == high else f"{low} to {high}"
+
+        dollars = "no known price"
+        if self.dollars:
+            dollars = span(self.dollars, "${:,.2f}" if self.dollars.low >= 0.1 else "${:.4f}")
+        return (
+            f"Forecast for {self.tasks:,} tasks, from a pilot of {self.pilot_tasks}: {span(self.calls, '{:,.0f}')} "
+            f"calls, {span(self.tokens, '{:,.0f}')} tokens, {dollars}, {span(self.minutes, '{:,.1f}')} minutes."
+        )
+
+
+def extrapolate(pilot: Sequence[Sequence[Run]], tasks: int, workers: int) -> Forecast:
+    """`pilot` holds each pilot task's runs, one for each arm."""
+
+    def total(measure: Callable[[Run], float]) -> Estimate:
+        return _total([sum(map(measure, runs)) for runs in pilot], tasks)
+
+    at_once = min(workers, tasks * len(pilot[0]))
+    priced = all(run.usage.cost_usd is not None for runs in pilot for run in runs)
+    return Forecast(
+        tasks,
+        len(pilot),
+        total(lambda run: run.usage.calls),
+        total(lambda run: run.usage.tokens),
+        total(lambda run: run.usage.cost_usd or 0.0) if priced else None,
+        total(lambda run: run.seconds / 60 / at_once),
+    )
+
+
+def _total(seen: Sequence[float], tasks: int) -> Estimate:
+    """What was seen, plus a t interval for the rest. It is a ratio either way, as costs have a long upper tail."""
+    from scipy.special import stdtrit
+
+    unseen, typical = tasks - len(seen), mean(seen)
+    if not unseen or not typical:
+        return Estimate(sum(seen), sum(seen), sum(seen))
+    error = stdev(seen) * math.sqrt(1 / len(seen) + 1 / unseen) / typical
+    factor = math.exp(stdtrit(len(seen) - 1, (1 + COVERAGE) / 2) * error)
+    return Estimate(*(sum(seen) + unseen * typical * scale for scale in (1, 1 / factor, factor)))

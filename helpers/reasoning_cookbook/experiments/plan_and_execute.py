@@ -1,0 +1,29 @@
+"""Plan-and-execute against ReAct and ReWOO, on plans that hold and on plans that a result spoils."""
+
+from functools import partial
+
+from reasoning_cookbook.core import Task
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.experiments import rewoo
+from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute
+from reasoning_cookbook.tasks import colonies
+
+YOUR_QUESTION = "How many more people live in Frost Haven than in its supplier?"
+
+
+def design(hard: bool) -> Experiment:
+    rivals = rewoo.design(hard)
+    questions = rivals.studies["questions"]
+    planned = partial(plan_and_execute, max_tokens=rivals.max_tokens)
+    arms: dict[str, Paradigm] = {"plan-and-execute": planned, **questions.arms}
+    spoiled = colonies.generate_renamed(range(20))
+    yours = Task(YOUR_QUESTION, tools=colonies.TOOLS, examples=colonies.examples())
+    studies = {
+        "questions": Study(arms, questions.tasks, borrowed=dict.fromkeys(questions.arms, "rewoo")),
+        "your question": Study({"plan-and-execute": plan_and_execute}, [yours]),
+        "few steps": Study({"plan-and-execute": partial(planned, max_steps=2)}, questions.tasks[3:4]),
+        "spoiled": Study(arms, spoiled),
+        "no replans": Study({"plan-and-execute": partial(planned, max_replans=0)}, spoiled[:10]),
+    }
+    return Experiment(studies, rivals.max_tokens)

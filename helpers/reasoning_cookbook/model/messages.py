@@ -1,0 +1,79 @@
+"""Requests and replies in the Messages API's own shapes."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reasoning_cookbook.core import Tool
+from reasoning_cookbook.model.catalog import thinks_adaptively
+
+EFFORTS = ("low", "medium", "high", "xhigh", "max")
+
+# One user turn, or turns that alternate between user and assistant and end with the user's.
+Prompt = str | Sequence[str]
+Block = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: Sequence[Block]
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.content if block["type"] == "text").strip()
+
+    @property
+    def tool_uses(self) -> list[Block]:
+        return [block for block in self.content if block["type"] == "tool_use"]
+
+    @property
+    def turn(self) -> Block:
+        """The reply as it goes back in the history: unchanged, but for empty text, which the API rejects."""
+        kept = [block for block in self.content if block["type"] != "text" or block["text"].strip()]
+        return {"role": "assistant", "content": kept or "(empty)"}
+
+
+def text_request(prompt: Prompt, system: str, max_tokens: int, stop: Sequence[str]) -> dict[str, Any]:
+    turns = [prompt] if isinstance(prompt, str) else list(prompt)
+    if not all(isinstance(turn, str) for turn in turns):
+        raise TypeError("A prompt is a string, or a list of strings that alternate between user and assistant.")
+    if len(turns) % 2 == 0:
+        raise ValueError("A prompt's turns alternate, and must start and end with the user's: the API has no prefill.")
+    # The API rejects empty text, and an empty reply has to be able to go back in the history.
+    messages = [
+        {"role": ("user", "assistant")[index % 2], "content": turn if turn.strip() else "(empty)"}
+        for index, turn in enumerate(turns)
+    ]
+    optional = {"system": system, "stop_sequences": [stop] if isinstance(stop, str) else list(stop)}
+    return {"max_tokens": max_tokens, **{key: value for key, value in optional.items() if value}, "messages": messages}
+
+
+def tool_request(
+    messages: Sequence[Block], tools: Sequence[Tool], system: str, max_tokens: int, must_answer: bool
+) -> dict[str, Any]:
+    optional = {
+        "system": system,
+        "tools": [_definition(tool) for tool in tools],
+        # The tools stay in the request, since thinking blocks are bound to all that came before them.
+        "tool_choice": {"type": "none"} if must_answer and tools else None,
+    }
+    given = {key: value for key, value in optional.items() if value}
+    return {"max_tokens": max_tokens, **given, "messages": copy.deepcopy(list(messages))}
+
+
+def _definition(tool: Tool) -> Block:
+    def untitled(schema: Block) -> Block:  # pydantic's titles repeat the names, and would be billed in every call.
+        return {key: value for key, value in schema.items() if key != "title"}
+
+    properties = {name: untitled(schema) for name, schema in tool.schema["properties"].items()}
+    schema = untitled(tool.schema) | {"properties": properties}
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+
+def thinking_settings(model: str, effort: str) -> dict[str, Any]:
+    if effort not in EFFORTS:
+        raise ValueError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}.")
+    if not thinks_adaptively(model):  # Ollama would accept the settings, and ignore them.
+        raise ValueError(f"{model} has no adaptive thinking. Use a Claude 5 model, or think_within_budget.")
+    return {"thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": effort}}

@@ -1,0 +1,28 @@
+"""Spares a local server from reading the same worked examples several times at once."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from reasoning_cookbook.model.captures import digest
+
+
+class WarmUp:
+    """The first request with a given opening goes alone. Those that wait for it then find that opening cached."""
+
+    def __init__(self, needed: bool) -> None:
+        self._needed = needed
+        self._read: dict[str, threading.Event] = {}
+
+    @contextmanager
+    def turn_of(self, request: Mapping[str, Any]) -> Iterator[None]:
+        own = threading.Event()
+        if self._needed:
+            opening = {"system": request.get("system"), "tools": request.get("tools"), "turn": request["messages"][0]}
+            if (first := self._read.setdefault(digest(opening), own)) is not own:
+                first.wait()
+        try:
+            yield
+        finally:
+            own.set()

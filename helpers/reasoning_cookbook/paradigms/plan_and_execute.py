@@ -1,0 +1,94 @@
+"""Plan-and-execute: a planner writes steps in words, and an executor with tools follows them or asks for new ones."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from reasoning_cookbook.core import Example, Move, Problem, Tool, ToolError
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.react import react
+from reasoning_cookbook.tools import tool
+from reasoning_cookbook.tools.calling import as_text, call_tool, menu
+
+# %% planner_prompts
+PLANNER = """Plan how to answer the question. Someone else will carry out the plan, with these tools:
+{tools}
+
+Write a few short numbered steps, and nothing else. If results are shown, plan only what is still to do."""
+
+
+def with_plan(question: str, plan: str) -> str:
+    """What the executor is asked. It stays in every request that the executor makes."""
+    return f"{question}\n\nFollow this plan:\n{plan}"
+
+
+def replan_request(question: str, plan: str, log: Sequence[Move], reason: str) -> str:
+    results = [f"{move.tool}[{move.argument}] -> {move.observation}" for move in log]
+    return "\n".join([question, "", "The plan was:", plan, "Results:", *results, f"It must change: {reason}"])
+
+
+# %% planner_examples
+def split_example(example: Example) -> tuple[list[str], Example]:
+    """A worked example as the planner's earlier turns, and as the executor's example."""
+    rounds = groupby([move for move in example.moves if move.tool], key=lambda move: move.round)
+    plans = {at: "\n".join(f"{n}. {move.thought}" for n, move in enumerate(moves, 1)) for at, moves in rounds}
+    if not plans:
+        return [], example
+    turns, moves = [example.question, plans[1]], list[Move]()
+    for done, move in enumerate(example.actions):
+        if moves and move.round > moves[-1].round:
+            reason = moves[-1].result
+            turns += [replan_request(example.question, turns[-1], example.actions[:done], reason), plans[move.round]]
+            moves.append(Move("The plan cannot work.", "replan", reason, f"The new plan:\n{turns[-1]}"))
+        moves.append(move)
+    return turns, Example(with_plan(example.question, plans[1]), example.answer, [*moves, Move(example.conclusion)])
+
+
+# %% logged
+def logged(original: Tool, log: list[Move]) -> Tool:
+    """The same tool, with each call and its result written to `log` for the replanner."""
+
+    def call(**arguments: Any) -> Any:
+        move = Move("", original.name, ", ".join(map(as_text, arguments.values())))
+        try:
+            value = call_tool(original, arguments)
+        except ToolError as error:
+            log.append(replace(move, result=str(error), failed=True))
+            raise
+        log.append(replace(move, result=as_text(value)))
+        return value
+
+    return replace(original, function=call, state=None)
+
+
+# %% plan_and_execute
+def plan_and_execute(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    executor: Callable[..., str] = react,
+    max_replans: int = 2,
+    max_steps: int = 10,
+    max_tokens: int = 1024,
+) -> str:
+    """`executor` is a tool loop: `react`, or `tool_loop` for native tool calls."""
+    split = [split_example(example) for example in problem.examples]
+    system, planner_turns = PLANNER.format(tools=menu(problem.tools)), [turn for turns, _ in split for turn in turns]
+
+    def write_plan(prompt: str, name: str) -> str:
+        return model.ask([*planner_turns, prompt], system=system, max_tokens=max_tokens, name=name)
+
+    plans, log = [write_plan(problem.question, "planner")], list[Move]()
+
+    @tool
+    def replan(reason: str) -> str:
+        """Asks for a new plan, when a result shows that this one cannot work."""
+        if len(plans) > max_replans:
+            raise ToolError("No more plans can be made. Do your best without one.")
+        plans.append(write_plan(replan_request(problem.question, plans[-1], log, reason), "replanner"))
+        return f"The new plan:\n{plans[-1]}"
+
+    tools = [*(logged(each, log) for each in problem.tools), replan]
+    task = Problem(with_plan(problem.question, plans[0]), tools, [example for _, example in split])
+    return executor(task, model, max_steps=max_steps, max_tokens=max_tokens)

@@ -1,0 +1,45 @@
+"""Adaptive thinking in a tool loop, and an analogue of it for a model that cannot think natively."""
+
+from reasoning_cookbook.core import Example, Problem
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.react import act_until_answer
+from reasoning_cookbook.paradigms.tool_loop import tool_loop
+from reasoning_cookbook.tools.calling import menu
+
+
+# %% thinking
+def thinking(
+    problem: Problem, model: ModelHandle, *, effort: str = "medium", max_steps: int = 10, max_tokens: int = 64_000
+) -> str:
+    """`max_tokens` covers thinking too, so a high effort needs a high limit. Only what is used is billed."""
+    return tool_loop(problem, model, effort=effort, max_steps=max_steps, max_tokens=max_tokens)
+
+
+# %% analogue_prompt
+THINK_THEN_ACT = """Answer the question with these tools:
+{tools}
+
+First think. When told to act, write one line: "Action: tool[argument]", or "Answer: ..." if you know the answer."""
+ACT = "Act."
+
+
+def thinking_turns(example: Example) -> list[str]:
+    turns = [example.question]
+    for move in example.actions:
+        turns += [move.thought, ACT, f"Action: {move.tool}[{move.argument}]", f"Observation: {move.observation}"]
+    return [*turns, example.conclusion, ACT, f"Answer: {example.answer}"]
+
+
+# %% think_within_budget
+def think_within_budget(
+    problem: Problem, model: ModelHandle, *, budget: int, max_steps: int = 10, max_tokens: int = 1024
+) -> str:
+    """Before each action the model reasons for at most `budget` tokens. Then an action or an answer is forced."""
+    system = THINK_THEN_ACT.format(tools=menu(problem.tools))
+    examples = [turn for example in problem.examples for turn in thinking_turns(example)]
+
+    def reply_to(history: list[str]) -> str:
+        history += [model.ask(history, system=system, max_tokens=budget, name="thinking", partial_ok=True), ACT]
+        return model.ask(history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn")
+
+    return act_until_answer([*examples, problem.question], reply_to, problem.tools, max_steps, max_repeats=3)

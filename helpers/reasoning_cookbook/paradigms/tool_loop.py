@@ -1,0 +1,74 @@
+"""The agent loop on the API's native tool calls. Asked for a thought before each call, it is ReAct."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.model.messages import Block
+from reasoning_cookbook.paradigms.react import LAST_CHANCE
+from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read_arguments
+
+# %% native_prompt
+PLAIN = 'Answer the question with the tools. When you know the answer, end with a line "Answer: ...".'
+THINK_FIRST = f'{PLAIN}\nBefore each tool call, write "Thought: ..." with what you know and what you need next.'
+
+
+def native_turns(example: Example, label: str, tools: Sequence[Tool], thoughts: bool) -> list[Block]:
+    turns: list[Block] = [{"role": "user", "content": example.question}]
+    for number, move in enumerate(example.actions):
+        tool = find_tool(str(move.tool), tools)
+        use = {"id": f"{label}_{number}", "name": tool.name, "input": read_arguments(move.argument, tool)}
+        thought = [{"type": "text", "text": f"Thought: {move.thought}\n"}] if thoughts else []
+        result = {"type": "tool_result", "tool_use_id": use["id"], "content": move.observation}
+        turns += [{"role": "assistant", "content": [*thought, {"type": "tool_use", **use}]}]
+        turns += [{"role": "user", "content": [result]}]
+    conclusion = f"Thought: {example.conclusion}\n" if thoughts else ""
+    return [*turns, {"role": "assistant", "content": f"{conclusion}Answer: {example.answer}"}]
+
+
+# %% tool_result
+def tool_result(use: Block, tools: Sequence[Tool]) -> Block:
+    """Every call gets a result, a bad one too: the API refuses a history in which one is missing."""
+    result = {"type": "tool_result", "tool_use_id": use["id"]}
+    try:
+        return result | {"content": as_text(call_tool(find_tool(use["name"], tools), use["input"])) or "(empty)"}
+    except ToolError as error:
+        return result | {"content": f"Error: {error}", "is_error": True}
+
+
+# %% tool_loop
+def tool_loop(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    thoughts: bool = False,
+    effort: str | None = None,
+    max_steps: int = 10,
+    max_repeats: int | None = 3,
+    max_tokens: int = 1024,
+) -> str:
+    """`thoughts` asks for ReAct's written thoughts. `effort` turns on the model's own thinking."""
+    if max_steps < 1:
+        raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
+    tools, system = problem.tools, THINK_FIRST if thoughts else PLAIN
+    examples = [native_turns(example, f"example{n}", tools, thoughts) for n, example in enumerate(problem.examples)]
+    history = [turn for turns in examples for turn in turns] + [{"role": "user", "content": problem.question}]
+    ask = partial(model.converse, history, tools, system=system, effort=effort, max_tokens=max_tokens, name="turn")
+    seen: Counter[str] = Counter()
+    outcome, why = Outcome.STEP_LIMIT, f"No answer after {max_steps} steps."
+    for _ in range(max_steps):
+        reply = ask()
+        if not reply.tool_uses:
+            return reply.text
+        results = [tool_result(use, tools) for use in reply.tool_uses]
+        history += [reply.turn, {"role": "user", "content": results}]  # Thinking blocks go back unchanged.
+        step = as_text([[use["name"], use["input"]] for use in reply.tool_uses] + [r["content"] for r in results])
+        seen[step] += 1
+        if seen[step] == max_repeats:
+            outcome, why = Outcome.REPEATING, f"The same calls gave the same results {max_repeats} times."
+            break
+    results.append({"type": "text", "text": LAST_CHANCE})
+    reply = ask(must_answer=True)
+    raise Stop(outcome, why, answer=None if reply.tool_uses else reply.text)

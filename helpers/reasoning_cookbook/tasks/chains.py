@@ -1,0 +1,70 @@
+"""Chains of arithmetic in which each step needs the one before, so that their serial depth is known."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from reasoning_cookbook.core import Example, Move, Task
+
+_OPERATIONS = {
+    "+": ("Add", operator.add),
+    "-": ("Subtract", operator.sub),
+    "*": ("Multiply by", operator.mul),
+    "/": ("Divide by", operator.floordiv),
+}
+_EASY_STEPS, _HARD_STEPS = (1, 2, 4, 6, 8), (2, 4, 8, 16, 32)
+
+
+@dataclass(frozen=True)
+class Chain:
+    start: int
+    steps: Sequence[tuple[str, int]]
+
+    def values(self) -> list[int]:
+        """The running value at the start, and after each step."""
+        values = [self.start]
+        for sign, operand in self.steps:
+            values.append(_OPERATIONS[sign][1](values[-1], operand))
+        return values
+
+    @property
+    def question(self) -> str:
+        steps = " ".join(f"{_OPERATIONS[sign][0]} {operand}." for sign, operand in self.steps)
+        return f"Start with {self.start}. {steps} What is the result?"
+
+    def worked(self) -> Example:
+        values = self.values()
+        lines = [f"{values[at]} {sign} {operand} = {values[at + 1]}" for at, (sign, operand) in enumerate(self.steps)]
+        return Example(self.question, str(values[-1]), [Move(line) for line in lines])
+
+
+def draw(seed: int, steps: int, hard: bool = False) -> Chain:
+    """Whole, positive values that never recur, and no operation twice in a row, so that no steps merge or cancel."""
+    rng = Random(f"chain {seed}")
+    term, factor, ceiling = (9_999, 97, 999_999) if hard else (99, 9, 999)
+    chain = Chain(rng.randint(12, term), [])
+    while len(chain.steps) < steps:
+        sign = rng.choice(list(_OPERATIONS))
+        operand = rng.randint(12, term) if sign in "+-" else rng.randint(3, factor)
+        longer = Chain(chain.start, [*chain.steps, (sign, operand)])
+        *earlier, value = longer.values()
+        is_whole = sign != "/" or earlier[-1] % operand == 0
+        has_room = 14 <= value <= ceiling - 40 * (sign == "-")  # An addition must be able to follow a subtraction.
+        if is_whole and has_room and value not in earlier and sign not in [last for last, _ in chain.steps[-1:]]:
+            chain = longer
+    return chain
+
+
+def examples(hard: bool = False) -> list[Example]:
+    return [draw(seed, steps, hard).worked() for seed, steps in ((2000, 3), (2001, 1), (2002, 5))]
+
+
+def generate(seeds: Iterable[int], hard: bool = False) -> list[Task]:
+    """One task a seed. The seeds take the five lengths in turn."""
+    tasks, worked = [], examples(hard)
+    for seed in seeds:
+        chain = draw(seed, (_HARD_STEPS if hard else _EASY_STEPS)[seed % 5], hard)
+        tags = {"seed": seed, "steps": len(chain.steps), "chain": chain}
+        tasks.append(Task(chain.question, str(chain.values()[-1]), examples=worked, tags=tags))
+    return tasks

@@ -1,0 +1,17 @@
+"""Reads a text file as people save one."""
+
+import codecs
+from pathlib import Path
+
+
+def read_text(path: Path) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, or failing those Windows-1252."""
+    raw = path.read_bytes()
+    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ["utf-16"] if is_utf16 else ["utf-8-sig", "cp1252"]:
+        try:
+            if "\0" not in (text := raw.decode(encoding)):
+                return text
+        except UnicodeDecodeError:
+            continue
+    raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")

@@ -1,0 +1,47 @@
+"""A comparison, split by one of its tasks' tags."""
+
+from typing import Any
+
+from matplotlib.ticker import PercentFormatter
+
+from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.views.canvas import Picture, colours, new_figure
+from reasoning_cookbook.views.markup import Html, table
+
+
+def _split(comparison: Comparison, tag: str) -> dict[Any, Comparison]:
+    values = list(dict.fromkeys(run.task.tags[tag] for run in comparison.runs))
+    is_scale = all(isinstance(value, int) for value in values)
+    return {value: comparison.where(**{tag: value}) for value in (sorted(values) if is_scale else values)}
+
+
+def _score(part: Comparison, arm: str) -> str:
+    return f"{sum(bool(run.correct) for run in part[arm])} of {len(part[arm])}"
+
+
+def right_by(comparison: Comparison, tag: str) -> Html:
+    parts = _split(comparison, tag)
+    labels = {value: f"{tag}: {value}" if isinstance(value, int) else value for value in parts}
+    rows = [{"arm": arm} | {labels[at]: _score(part, arm) for at, part in parts.items()} for arm in comparison.arms]
+    return table(rows, f"{comparison.source}; right answers")
+
+
+def accuracy_by(comparison: Comparison, tag: str, label: str) -> Picture:
+    """Lines join the points only where the tag is a number."""
+    parts, colour = _split(comparison, tag), colours(comparison.arms)
+    title, is_scale = f"Accuracy by {label}", all(isinstance(value, int) for value in parts)
+    figure, (panel,) = new_figure(title, comparison.source, height=3.6)
+    for index, arm in enumerate(comparison.arms):
+        shares = [part.accuracy(arm) for part in parts.values()]
+        places = [at + 0.08 * (index - (len(comparison.arms) - 1) / 2) for at in range(len(parts))]
+        has_twin = colour[arm] in [colour[other] for other in comparison.arms[:index]]
+        style = {"marker": "osD^vP*X"[index % 8], "linestyle": ("--" if has_twin else "-") if is_scale else ""}
+        panel.vlines(places, [s.low for s in shares], [s.high for s in shares], color=colour[arm], alpha=0.3)
+        panel.plot(places, [s.value for s in shares], color=colour[arm], label=arm, clip_on=False, **style)  # type: ignore[arg-type]
+    panel.set_xticks(range(len(parts)), map(str, parts))
+    panel.set(xlabel=label, ylabel="right, with 95% interval", ylim=(-0.02, 1.02))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.grid(axis="y", alpha=0.25)
+    panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
+    data = "; ".join(f"{arm} {', '.join(_score(part, arm) for part in parts.values())}" for arm in comparison.arms)
+    return Picture(figure, f"{title} ({', '.join(map(str, parts))}): {data}")

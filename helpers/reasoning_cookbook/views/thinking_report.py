@@ -1,0 +1,41 @@
+"""What more thinking bought, and where it was spent."""
+
+from reasoning_cookbook.core import Outcome
+from reasoning_cookbook.evaluation.acting import THINKING_PLACES, thinking_by_place
+from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.views.markup import Html, table
+
+
+def gains(comparison: Comparison, baseline: str) -> Html:
+    """Each arm against the baseline. Cost is in dollars where the model has a price, and else in tokens."""
+    money = "${:.5f}" if comparison.priced else "{:,.0f} tokens"
+    rows = []
+    for row in comparison.table.itertuples():
+        arm = row.Index
+        gap, low, high = (100 * share for share in comparison.difference(arm, baseline))
+        extra = comparison.cost_per_extra_right(arm, baseline)
+        against = {
+            "points gained": f"{gap:+.1f} ({low:+.1f} to {high:+.1f})",
+            "an extra right answer cost": "no gain" if extra is None else money.format(extra),
+        }
+        rows.append(
+            {
+                "arm": arm,
+                "right": f"{row.correct} of {row.graded}",
+                "a run cost": money.format(comparison.cost(arm) / row.runs),
+            }
+            | (dict.fromkeys(against, "baseline") if arm == baseline else against)
+            | {"median latency": f"{row.median_seconds:.0f} s", "cut off": comparison.outcomes(arm)[Outcome.CUT_OFF]}
+        )
+    return table(rows, f"{comparison.source}; gains have 95% intervals")
+
+
+def where_thinking_fell(comparison: Comparison) -> Html:
+    rows: list[dict[str, str]] = []
+    for arm in comparison.arms:
+        if (by_place := thinking_by_place(comparison[arm])) is None:
+            rows.append({"arm": arm} | dict.fromkeys(["thinking tokens a run", *THINKING_PLACES], "unknown"))
+        elif total := sum(by_place.values()):
+            shares = {place: f"{tokens / total:.0%}" for place, tokens in by_place.items()}
+            rows.append({"arm": arm, "thinking tokens a run": f"{total / len(comparison[arm]):,.0f}"} | shares)
+    return table(rows or [{"arm": "none thought"}], comparison.source)

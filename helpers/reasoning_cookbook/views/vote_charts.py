@@ -1,0 +1,45 @@
+"""A vote's accuracy and cost against its size, captured and simulated."""
+
+from collections.abc import Sequence
+
+from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+
+from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.evaluation.voting import SimulatedVote
+from reasoning_cookbook.views.canvas import GREY, INDIGO, RED, Picture, new_figure
+
+
+def vote_curves(comparison: Comparison, ks: Sequence[int]) -> Picture:
+    """The comparison has one arm for each of `ks`, in that order."""
+    rows = comparison.table
+    title = f"A vote of k samples, on {rows.runs.iloc[0]} tasks"
+    figure, (left, right) = new_figure(title, comparison.source, 2)
+    left.fill_between(ks, rows.low, rows.high, color=INDIGO, alpha=0.12, linewidth=0)
+    left.plot(ks, rows.accuracy, "o-", color=INDIGO)
+    left.set(xlabel="samples, k", ylabel="right, with 95% interval", xticks=ks, ylim=(0, 1.02))
+    left.yaxis.set_major_formatter(PercentFormatter(1))
+    left.grid(axis="y", alpha=0.25)
+    right.bar_label(right.bar(ks, rows.tokens_per_run, 1.2, color=INDIGO), fmt="{:,.0f}", fontsize=9)
+    right.set(xlabel="samples, k", ylabel="tokens a run, in and out", xticks=ks)
+    right.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    right.margins(y=0.12)
+    data = "; ".join(f"{row.Index}: {row.correct} right, {row.tokens_per_run:,.0f} tokens" for row in rows.itertuples())
+    return Picture(figure, f"{title}: {data}")
+
+
+def simulated_curves(ks: Sequence[int], simulated: SimulatedVote, settings: str) -> Picture:
+    title = "When a vote helps, and when it cannot"
+    figure, (panel,) = new_figure(title, f"simulated, with no model: {settings}")
+    lines = {
+        "independent paths": (simulated.independent, INDIGO, "-"),
+        "k copies of one path": (simulated.copies, GREY, "--"),
+        "a wrong mode": (simulated.wrong_mode, RED, "-."),
+    }
+    for label, (shares, colour, style) in lines.items():
+        panel.plot(ks, shares, style, color=colour, label=label)
+    panel.set(xlabel="samples, k", ylabel="votes that are right", ylim=(0, 1.02), xlim=(min(ks), max(ks)))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.grid(axis="y", alpha=0.25)
+    panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
+    data = "; ".join(f"{label} {shares[0]:.0%} to {shares[-1]:.0%}" for label, (shares, *_) in lines.items())
+    return Picture(figure, f"{title}, from k = {ks[0]} to {ks[-1]} (simulated): {data}")

@@ -1,0 +1,68 @@
+"""No cell may assume an outcome: each notebook runs live to its end, whatever the model says."""
+
+import hashlib
+import json
+import os
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from fake_api import Reply
+from reasoning_cookbook.experiments import NAMES
+
+NOTEBOOKS = sorted(Path(__file__).parents[1].glob("*/[01]*.ipynb"))
+NONSENSE = [
+    "",
+    "<script>alert(1)</script> $\\frac{ $ \ud7ff",
+    "Action: [",
+    "#E1 = #E1[#E1]\n1. $1($1",
+    "Replan: Answer: Answer:",
+    "9" * 5000,
+    Reply("Thought: well", "max_tokens"),
+    Reply(stop_reason="refusal"),
+    Reply(stop_reason="tool_use", calls=[("nothing", {"x": None})]),
+]
+
+
+@cache
+def gold_answers():
+    designs = [import_module(f"reasoning_cookbook.experiments.{name}").design(hard=True) for name in NAMES]
+    studies = [study for design in designs for study in design.studies.values()]
+    return {task.question: task.answer for study in studies for task in study.tasks if task.answer}
+
+
+def answering(answer, request):
+    """The answer, in the form that the request asks for."""
+    system = request.get("system", "")
+    if "#E1" in system:
+        return f"#E1 = calculator[{answer}]"
+    return f'1. calculator("{answer}")\n2. join()' if "join()" in system else f"Answer: {answer}"
+
+
+def right(request):
+    turns = [turn["content"] for turn in reversed(request["messages"]) if isinstance(turn["content"], str)]
+    golds = (gold for turn in turns for question, gold in gold_answers().items() if question in turn)
+    return answering(next(golds, "1"), request)
+
+
+def wrong(request):
+    return answering("-123456", request)
+
+
+def nonsense(request):
+    return NONSENSE[hashlib.sha256(json.dumps(request).encode()).digest()[0] % len(NONSENSE)]
+
+
+@pytest.mark.parametrize("respond", [right, wrong, nonsense])
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_runs_live_to_its_end(path, respond, api, tmp_path):
+    api.respond = respond
+    live = os.environ | {"COOKBOOK_MODEL": "claude-haiku-5-5", "COOKBOOK_BASE_URL": api.url}
+    notebook = NotebookClient(nbformat.read(path, as_version=4), timeout=300).execute(cwd=tmp_path, env=live)
+    assert api.requests and "<script>" not in json.dumps(
+        [out.get("data", {}).get("text/html") for cell in notebook.cells for out in cell.get("outputs", [])]
+    )
