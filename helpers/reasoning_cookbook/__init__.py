@@ -1,11 +1,27 @@
 """LLM reasoning paradigms, run against captured or live models."""
 
 from reasoning_cookbook.core import Task, ToolError
+from reasoning_cookbook.evaluation.reasoning import areason, reason
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.sweep import compare, forecast
 from reasoning_cookbook.grading import grade
 from reasoning_cookbook.model.source import open_model
+from reasoning_cookbook.tasks.files import load_tasks
 from reasoning_cookbook.tools import tool
 from reasoning_cookbook.views import scoreboard, trace  # noqa: F401 (they register how a notebook shows results)
+from reasoning_cookbook.views.report import write_report
 
-__all__ = ["Task", "ToolError", "compare", "forecast", "grade", "open_model", "run", "tool"]
+__all__ = [
+    "Task",
+    "ToolError",
+    "areason",
+    "compare",
+    "forecast",
+    "grade",
+    "load_tasks",
+    "open_model",
+    "reason",
+    "run",
+    "tool",
+    "write_report",
+]

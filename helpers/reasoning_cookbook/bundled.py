@@ -8,6 +8,7 @@ _ROOT = _PACKAGE / "_bundled" if _INSTALLED else _PACKAGE.parents[1]
 
 DATA = _ROOT / "data"
 CAPTURED_RUNS = _ROOT / "captured_runs"
+NOTEBOOKS = _ROOT / "notebooks"
 
 
 def workspace() -> Path:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import singledispatch
+from functools import cached_property, singledispatch
 from typing import Any, Literal, TypeVar
 
 Number = TypeVar("Number", int, float)
@@ -55,6 +55,8 @@ class Tool:
     function: Callable[..., Any]
     external: bool = False
     state: Any = None  # if not None, the function's first argument
+    timeout: float = 60.0  # seconds
+    version: str = ""  # An external tool's recorded results are used only while this stays the same.
 
     @property
     def parameters(self) -> list[str]:
@@ -90,6 +92,11 @@ class Move:
     @property
     def observation(self) -> str:
         return f"Error: {self.result}" if self.failed else self.result
+
+    @property
+    def record(self) -> str:
+        """The call and its result, on one line."""
+        return f"{self.tool}[{self.argument}] -> {self.observation}"
 
 
 @dataclass(frozen=True)
@@ -139,6 +146,7 @@ class Problem:
 class Task:
     """A question and its gold answer. With no answer, a run is shown but not graded.
 
+    `grader(reply, answer)` stands in for `grade`, and needs no answer if it can tell without one.
     To run one task several times, give each copy its own `sample`. Otherwise they share their replies.
     """
 
@@ -147,6 +155,7 @@ class Task:
     tools: Sequence[Tool] = ()
     examples: Sequence[Example] = field(default=(), repr=False, kw_only=True)
     checker: Checker | None = field(default=None, repr=False, kw_only=True)
+    grader: Callable[[str, Any], bool] | None = field(default=None, repr=False, kw_only=True)
     tags: dict[str, Any] = field(default_factory=dict, kw_only=True)
     sample: int = field(default=0, repr=False, kw_only=True)
 
@@ -197,9 +206,9 @@ def _add_if_known(first: Number | None, second: Number | None) -> Number | None:
 
 @dataclass(frozen=True)
 class Step:
-    """A model call, tool call or check. Times are recorded seconds from the start of the run."""
+    """A model call, tool call, check or note. Times are recorded seconds from the start of the run."""
 
-    kind: Literal["model", "tool", "check"]
+    kind: Literal["model", "tool", "check", "note"]
     name: str
     input: dict[str, Any]
     output: str
@@ -231,7 +240,7 @@ class Run:
     correct: bool | None
     steps: Sequence[Step]
 
-    @property
+    @cached_property
     def usage(self) -> Usage:
         return sum((step.usage for step in self.steps), Usage())
 

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from reasoning_cookbook.core import Outcome, Run, Usage, as_html
-from reasoning_cookbook.evaluation.statistics import Estimate, chance_of_gap, paired_difference, wilson
+from reasoning_cookbook.core import Outcome, Run, Task, Usage, as_html
+from reasoning_cookbook.evaluation import export
+from reasoning_cookbook.evaluation.runner import graded
+from reasoning_cookbook.evaluation.statistics import Estimate, paired_difference, wilson
+from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,11 +24,24 @@ if TYPE_CHECKING:
 UNFINISHED = (Outcome.OVER_BUDGET, Outcome.API_ERROR)
 
 
-class Comparison:
-    """Several arms on the same tasks. `comparison["name"]` is one arm's runs, in task order."""
+def require_margin(margin: float) -> None:
+    if not 0 <= margin <= 100:
+        raise ValueError(f"The margin is in points of accuracy, from 0 to 100, not {margin}.")
 
-    def __init__(self, runs_by_arm: Mapping[str, Sequence[Run]]) -> None:
+
+class Comparison:
+    """Several arms on the same tasks. `comparison["name"]` is one arm's runs, in task order.
+
+    If the cap stopped the sweep, the figures cover the tasks that every arm got through.
+    """
+
+    def __init__(self, runs_by_arm: Mapping[str, Sequence[Run]], margin: float = DEFAULT_MARGIN) -> None:
+        require_margin(margin)
+        self.margin = margin
         self._runs = {arm: [replace(run, paradigm=arm) for run in runs] for arm, runs in runs_by_arm.items()}
+        by_task = list(zip(*self._runs.values(), strict=True))
+        whole = [runs for runs in by_task if all(run.outcome is not Outcome.OVER_BUDGET for run in runs)]
+        self._counted = {arm: [runs[at] for runs in whole] for at, arm in enumerate(self._runs)}
 
     def __getitem__(self, arm: str) -> list[Run]:
         if arm not in self._runs:
@@ -40,51 +58,113 @@ class Comparison:
 
     @property
     def source(self) -> str:
-        return "; ".join(dict.fromkeys(run.source for run in self.runs))
+        return "; ".join(dict.fromkeys(label for run in self.runs for label in run.source.split("; ")))
+
+    @cached_property
+    def priced(self) -> bool:
+        usage = sum((run.usage for run in self.runs), Usage())
+        return bool(usage.calls) and usage.cost_usd is not None
 
     @property
     def table(self) -> pd.DataFrame:
         """A row an arm. Calls, tokens and dollars are totals, and `low` to `high` is a 95% Wilson interval."""
         import pandas as pd
 
-        return pd.DataFrame([self._row(arm) for arm in self.arms], index=pd.Index(self.arms, name="arm"))
+        rows = [{key: math.nan if value is None else value for key, value in row.items()} for row in self.rows]
+        return pd.DataFrame(rows).set_index("name").rename_axis("arm")
 
-    def _row(self, arm: str) -> dict[str, Any]:
-        marks, usage = self._marks(arm), sum((run.usage for run in self[arm]), Usage())
-        accuracy = self.accuracy(arm)
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The table as plain values, with None for what is unknown."""
+        cheapest = min(self.arms, key=self.cost)
+        return [self._row(arm, cheapest) for arm in self.arms]
+
+    def _row(self, arm: str, cheapest: str) -> dict[str, Any]:
+        runs, marks, usage = self._counted[arm], self._marks(arm), self._usage(arm)
+        accuracy = self.accuracy(arm) if marks else [None] * 3
+        extra = self.cost_per_extra_right(arm, cheapest)
         return {
-            "runs": len(self[arm]),
+            "name": arm,
+            "runs": len(runs),
             "graded": len(marks),
             "correct": sum(marks),
-            "accuracy": accuracy.value,
-            "low": accuracy.low,
-            "high": accuracy.high,
+            **dict(zip(("accuracy", "low", "high"), accuracy, strict=True)),
             "calls": usage.calls,
             "input_tokens": usage.input_tokens,
             "output_tokens": usage.output_tokens,
-            "tokens_per_run": usage.tokens / len(self[arm]),
-            "cost_usd": math.nan if usage.cost_usd is None else usage.cost_usd,
-            "median_seconds": median(run.seconds for run in self[arm]),
+            "tokens_per_run": usage.tokens / max(len(runs), 1),
+            "cost_usd": usage.cost_usd if self.priced or usage.calls else None,
+            "median_seconds": median(run.seconds for run in runs) if runs else None,
+            f"{'usd' if self.priced else 'tokens'}_per_extra_correct": extra,
+            "outcomes": {outcome.value: count for outcome, count in self.outcomes(arm).most_common()},
         }
+
+    def outcomes(self, arm: str) -> Counter[Outcome]:
+        return Counter(run.outcome for run in self[arm])
 
     def accuracy(self, arm: str) -> Estimate:
         """The interval is as wide as the number of tasks warrants, however often each was run."""
-        marks, tasks = self._marks(arm), len(self._scores(arm))
+        marks, tasks = self._marks(arm), len(self._scores[arm])
         return wilson(sum(marks) * tasks / len(marks), tasks) if marks else Estimate(math.nan, math.nan, math.nan)
-
-    @property
-    def priced(self) -> bool:
-        return all(run.usage.cost_usd is not None for run in self.runs)
 
     def cost(self, arm: str) -> float:
         """The arm's total: in dollars if every run has a price, else in tokens."""
-        usage = sum((run.usage for run in self[arm]), Usage())
-        return usage.cost_usd or 0.0 if self.priced else usage.tokens
+        return self._usage(arm).cost_usd or 0.0 if self.priced else self._usage(arm).tokens
 
     def cost_per_extra_right(self, arm: str, baseline: str) -> float | None:
         """What each right answer beyond the baseline's cost, or None if there is none."""
         extra = sum(self._marks(arm)) - sum(self._marks(baseline))
         return (self.cost(arm) - self.cost(baseline)) / extra if extra > 0 else None
+
+    @property
+    def frontier(self) -> list[str]:
+        """The arms that no other beats on both cost and score, cheapest first."""
+        frontier: list[str] = []
+        for arm in sorted(self.arms, key=lambda arm: (self.cost(arm), -sum(self._marks(arm)))):
+            if not frontier or sum(self._marks(arm)) > sum(self._marks(frontier[-1])):
+                frontier.append(arm)
+        return frontier
+
+    def difference(self, first: str, second: str) -> Estimate:
+        """The first arm's accuracy minus the second's, with a 95% paired bootstrap interval."""
+        if not self._marks(first) or not self._marks(second):
+            if self.finished:
+                raise ValueError("No task has an answer, so there is no accuracy to compare.")
+            return Estimate(math.nan, math.nan, math.nan)
+        return Estimate(*(gap / self._samples for gap in paired_difference(self._scores[first], self._scores[second])))
+
+    def contrast(self, first: str, second: str) -> str:
+        """That difference in words. The bootstrap is too sure of itself on few tasks, so an exact test decides."""
+        self.difference(first, second)
+        return self._unfinished() or contrast(self._scores, self._samples, first, second)
+
+    @property
+    def verdict(self) -> str:
+        """The cheapest arm shown to be within the margin of the best, or why none is; then the gaps."""
+        if unfinished := self._unfinished():
+            return unfinished
+        if not (marks := self._marks(self.arms[0])):
+            return "No task has an answer, so nothing was graded."
+        if len(self.arms) == 1:
+            return f"{self.arms[0]} got {sum(marks)} of {len(marks)} right."
+        return decision(self._scores, self._samples, {arm: self.cost(arm) for arm in self.arms}, self.margin)
+
+    @property
+    def finished(self) -> bool:
+        return self._unfinished() is None
+
+    def disagreements(self, first: str, second: str) -> list[tuple[Run, Run]]:
+        """The tasks that just one of the two got right. Ungraded tasks count if the answers differ."""
+        pairs = zip(self[first], self[second], strict=True)
+        ran = [(a, b) for a, b in pairs if Outcome.OVER_BUDGET not in (a.outcome, b.outcome)]
+        return [(a, b) for a, b in ran if a.correct != b.correct or (a.correct is None and a.answer != b.answer)]
+
+    def where(self, **tags: object) -> Comparison:
+        """The same arms on the tasks that have these tags."""
+        kept = {arm: [run for run in self[arm] if tags.items() <= run.task.tags.items()] for arm in self.arms}
+        if not any(kept.values()):
+            raise ValueError(f"No task has the tags {tags}.")
+        return Comparison(kept, self.margin)
 
     def beside(self, *others: Comparison) -> Comparison:
         """These arms and those of `others`, whose tasks must match one for one."""
@@ -94,72 +174,68 @@ class Comparison:
             raise ValueError("Two arms have the same name.")
         if len({tuple(run.task.question for run in own) for own in runs.values()}) > 1:
             raise ValueError("Arms can be compared on the same questions only.")
-        return Comparison(runs)
+        return Comparison(runs, self.margin)
 
-    def where(self, **tags: object) -> Comparison:
-        """The same arms on the tasks that have these tags."""
-        kept = {arm: [run for run in self[arm] if tags.items() <= run.task.tags.items()] for arm in self.arms}
-        if not any(kept.values()):
-            raise ValueError(f"No task has the tags {tags}.")
-        return Comparison(kept)
+    def regrade(
+        self,
+        grader: Callable[[str, Any], bool] | None = None,
+        *,
+        tasks: Iterable[Task] = (),
+        margin: float | None = None,
+    ) -> Comparison:
+        """The same replies under another grader or margin, or with the answers in `tasks`. It makes no call."""
+        corrected = {task.question: task for task in tasks}
+        if unknown := corrected.keys() - {run.task.question for run in self.runs}:
+            raise ValueError(f"No run was made on the question {min(unknown)[:80]!r}.")
 
-    def outcomes(self, arm: str) -> Counter[Outcome]:
-        return Counter(run.outcome for run in self[arm])
+        def again(run: Run) -> Run:
+            task = corrected.get(run.task.question, run.task)
+            return graded(run, replace(run.task, answer=task.answer, grader=grader or task.grader))
 
-    def difference(self, first: str, second: str) -> Estimate:
-        """The first arm's accuracy minus the second's, with a 95% paired bootstrap interval."""
-        if not self._marks(first):
-            raise ValueError("No task has an answer, so there is no accuracy to compare.")
-        samples = len(self._marks(first)) / len(self._scores(first))
-        return Estimate(*(gap / samples for gap in paired_difference(self._scores(first), self._scores(second))))
+        runs = {arm: list(map(again, self[arm])) for arm in self.arms}
+        return Comparison(runs, self.margin if margin is None else margin)
 
-    def contrast(self, first: str, second: str) -> str:
-        """That difference in words.
+    def to_frame(self) -> pd.DataFrame:
+        """A row a run."""
+        import pandas as pd
 
-        The bootstrap is too sure of itself on few tasks, and the widest of many gaps is wide by luck. So a gap
-        is called real only if an exact test passes too, at 5% shared among all pairs of arms.
-        """
-        if unfinished := self._unfinished():
-            return unfinished
-        gap, low, high = (100 * share for share in self.difference(first, second))
-        pairs = math.comb(len(self.arms), 2)
-        is_real = chance_of_gap(self._scores(first), self._scores(second)) * max(pairs, 1) < 0.05
-        finding = f"{first if gap > 0 else second} is more accurate" if is_real else "too few tasks to tell"
-        return f"{first} against {second}: {gap:+.1f} points ({low:+.1f} to {high:+.1f}); {finding}."
+        return pd.DataFrame(export.run_rows(self._runs))
 
-    @property
-    def verdict(self) -> str:
-        """The arm that scored highest, set against each of the others."""
-        if unfinished := self._unfinished():
-            return unfinished
-        best = max(self.arms, key=lambda arm: sum(self._marks(arm)))
-        marks = self._marks(best)
-        if not marks:
-            return "No task has an answer, so nothing was graded."
-        contrasts = [self.contrast(best, other) for other in self.arms if other != best]
-        return "\n".join(contrasts) or f"{best} got {sum(marks)} of {len(marks)} right."
+    def to_csv(self, path: str | Path) -> None:
+        """A row a run. Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+        export.write_csv(export.run_rows(self._runs), Path(path))
 
     def _unfinished(self) -> str | None:
         stopped = [run for run in self.runs if run.outcome in UNFINISHED]
         if not stopped:
             return None
         causes = " or ".join(sorted({run.outcome.value for run in stopped}))
+        counted, tasks = len(self._counted[self.arms[0]]), len(self[self.arms[0]])
+        covered = f"The figures cover the {counted} of {tasks} tasks that every arm got through. " * (counted < tasks)
         return (
             f"Unfinished, so there is no verdict: {len(stopped)} of {len(self.runs)} runs ended as {causes}. "
-            f"{stopped[0].detail}"
+            f"{covered}{stopped[0].detail}"
         )
 
-    def _marks(self, arm: str) -> list[bool]:
-        return [run.correct for run in self[arm] if run.correct is not None]
+    def _usage(self, arm: str) -> Usage:
+        return sum((run.usage for run in self._counted[arm]), Usage())
 
-    def _scores(self, arm: str) -> list[int]:
-        """Right runs by task. Samples of one task are not independent, so they count as one task."""
-        scores: dict[tuple[str, str | None], int] = {}
-        for run in self[arm]:
-            if run.correct is not None:
-                task = run.task.question, run.task.answer
-                scores[task] = scores.get(task, 0) + run.correct
-        return list(scores.values())
+    def _marks(self, arm: str) -> list[bool]:
+        return [run.correct for run in self._counted.get(arm, self[arm]) if run.correct is not None]
+
+    @cached_property
+    def _scores(self) -> dict[str, list[int]]:
+        """Each arm's right runs by task. Samples of one task are not independent, so they count as one task."""
+        scores = {arm: Counter[tuple[str, str | None]]() for arm in self.arms}
+        for arm, runs in self._counted.items():
+            for run in runs:
+                if run.correct is not None:
+                    scores[arm][run.task.question, run.task.answer] += run.correct
+        return {arm: list(by_task.values()) for arm, by_task in scores.items()}
+
+    @property
+    def _samples(self) -> float:
+        return len(self._marks(self.arms[0])) / len(self._scores[self.arms[0]])
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{arm} {sum(self._marks(arm))}/{len(self._marks(arm))}" for arm in self.arms)

@@ -23,6 +23,9 @@ class Forecast:
     dollars: Estimate | None
     minutes: Estimate
 
+    def as_dict(self) -> dict[str, object]:
+        return {name: value._asdict() if isinstance(value, Estimate) else value for name, value in vars(self).items()}
+
     def __repr__(self) -> str:
         def span(estimate: Estimate, form: str) -> str:
             low, high = form.format(estimate.low), form.format(estimate.high)

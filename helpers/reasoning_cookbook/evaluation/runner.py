@@ -1,10 +1,11 @@
 """Runs one paradigm on one task, and grades it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from reasoning_cookbook.branches import in_lane
-from reasoning_cookbook.core import Outcome, Problem, Run, Stop, Task, copy_tools
+from reasoning_cookbook.core import Halt, Outcome, Problem, Run, Stop, Task, copy_tools
 from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
@@ -13,6 +14,7 @@ from reasoning_cookbook.model.traced_tools import traced_checker, traced_tool
 
 # (problem, model, **options) -> the final reply, from which the grader extracts the answer.
 Paradigm = Callable[..., Any]
+_NO_ANSWER = "The reply commits to no answer."
 
 
 def name_of(paradigm: Paradigm) -> str:
@@ -39,12 +41,32 @@ def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:
         trace.stop.set()  # A stream's thread may be about to retry.
         raise
     finally:
-        handle.close()
+        trace.close()
     trace.raise_if_halted()
 
     reply = None if returned is None else str(returned)
-    answer = extract_answer(reply or "", task.answer)
-    if answer is None and outcome is Outcome.ANSWERED:
-        outcome, detail = Outcome.NO_ANSWER, "The reply commits to no answer."
-    correct = None if task.answer is None else grade(reply or "", task.answer)
-    return Run(name_of(paradigm), task, model.label, outcome, detail, reply, answer, correct, tuple(trace.steps))
+    source = "; ".join(trace.sources)
+    return graded(Run(name_of(paradigm), task, source, outcome, detail, reply, None, None, tuple(trace.steps)), task)
+
+
+def is_right(reply: str | None, task: Task) -> bool | None:
+    """None if the task has neither an answer nor a grader."""
+    if task.grader is not None:
+        try:
+            return reply is not None and bool(task.grader(reply, task.answer))
+        except Exception as error:
+            raise Halt(
+                f"The grader raised {error!r} on the reply {str(reply)[-200:]!r}. Mend it and run again: "
+                "the replies are saved."
+            ) from error
+    return None if task.answer is None else grade(reply or "", task.answer)
+
+
+def graded(finished: Run, task: Task) -> Run:
+    """The run, with its reply read against `task`. This makes no call."""
+    correct = is_right(finished.reply, task)
+    answer = extract_answer(finished.reply or "", None if task.grader else task.answer)
+    outcome, detail = finished.outcome, finished.detail
+    if outcome is Outcome.ANSWERED or detail == _NO_ANSWER:
+        outcome, detail = (Outcome.NO_ANSWER, _NO_ANSWER) if answer is None and not correct else (Outcome.ANSWERED, "")
+    return replace(finished, task=task, outcome=outcome, detail=detail, answer=answer, correct=correct)

@@ -1,51 +1,61 @@
 """Runs several paradigms on the same tasks."""
 
+import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from random import Random
 
 from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.core import Halt, Run, Task
-from reasoning_cookbook.evaluation.comparison import UNFINISHED, Comparison
+from reasoning_cookbook.evaluation.comparison import UNFINISHED, Comparison, require_margin
 from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, Forecast, extrapolate
 from reasoning_cookbook.evaluation.runner import Paradigm, name_of, run
-from reasoning_cookbook.model.catalog import facts_about
+from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN
+from reasoning_cookbook.model.messages import thinking_settings
 from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.paradigms.registry import lacking
 
 Arms = Sequence[Paradigm] | Mapping[str, Paradigm]
 
 
 def run_all(jobs: Sequence[tuple[Paradigm, Task]], model: Model, workers: int) -> list[Run]:
     """The runs, in the order given. Live, it shows progress and what has been spent."""
-    if not model.live:
-        return thread_map(lambda job: run(*job, model), jobs, workers)
+    if not model.live or model.budget.closed:  # A replay waits for nothing, so threads would only slow it.
+        return [run(*job, model) for job in jobs]
     from tqdm import tqdm
 
     with tqdm(total=len(jobs), unit="run") as progress:
 
         def run_one(job: tuple[Paradigm, Task]) -> Run:
             finished = run(*job, model)
-            if facts_about(model.name):
-                progress.set_postfix_str(f"${model.budget.spent:.4f} spent", refresh=False)
+            spent = f"${model.budget.spent:.4f}" if model.price else f"{model.capture.tokens:,} tokens"
+            progress.set_postfix_str(f"{spent} spent", refresh=False)
             progress.update()
             return finished
 
         return thread_map(run_one, jobs, workers)
 
 
-def compare(paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: int = 8) -> Comparison:
-    """Runs every paradigm on every task. Pass `{name: function}` to name the arms, and `partial` to set options."""
+def compare(
+    paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: int = 8, margin: float = DEFAULT_MARGIN
+) -> Comparison:
+    """Runs every paradigm on every task. Pass `{name: function}` to name the arms, and `partial` to set options.
+
+    `margin` is the accuracy, in points, that you would give up for a cheaper arm.
+    """
+    require_margin(margin)
     arms, tasks = _checked(paradigms, tasks, model)
     order = _shuffled(len(tasks))
-    pilot_size = PILOT_TASKS if model.live and len(tasks) > PILOT_TASKS else 0
-    if model.live:
+    may_spend = model.live and not model.budget.closed
+    pilot_size = PILOT_TASKS if may_spend and len(tasks) > PILOT_TASKS else 0
+    if may_spend:
         print(_spending_bound(len(arms) * len(tasks), model), file=sys.stderr)
     by_task = _task_by_task(arms, [tasks[at] for at in order[:pilot_size]], model, workers)
     if by_task and not _unfinished(by_task):
         print(extrapolate(by_task, len(tasks), workers), file=sys.stderr)
     by_task += _task_by_task(arms, [tasks[at] for at in order[pilot_size:]], model, workers)
     in_order = [runs for _, runs in sorted(zip(order, by_task, strict=True))]
-    return Comparison({arm: [runs[at] for runs in in_order] for at, arm in enumerate(arms)})
+    return Comparison({arm: [runs[at] for runs in in_order] for at, arm in enumerate(arms)}, margin)
 
 
 def forecast(paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: int = 8) -> Forecast:
@@ -66,7 +76,23 @@ def _checked(paradigms: Arms, tasks: Iterable[Task], model: Model) -> tuple[dict
         raise ValueError("compare() needs at least one paradigm and one task.")
     if not isinstance(model, Model):
         raise TypeError(f"compare() takes a model from open_model(), not {type(model).__name__}.")
+    require_needs(arms, tasks)
+    if any(name_of(paradigm) == "thinking" for paradigm in arms.values()):
+        thinking_settings(model.name, "medium")  # Raises if this model cannot think.
     return arms, tasks
+
+
+def require_needs(arms: Mapping[str, Paradigm], tasks: Sequence[Task]) -> None:
+    """So that nothing is paid for before a sweep turns out to be impossible."""
+    for number, task in enumerate(tasks, 1):
+        if not isinstance(task, Task):
+            raise TypeError(f"Task {number} is a {type(task).__name__}. Make tasks with Task or load_tasks.")
+        for arm, paradigm in arms.items():
+            if not callable(paradigm):
+                raise TypeError(f"The arm {arm!r} is not a function.")
+            if missing := lacking(paradigm, task):
+                flags = " and ".join(f"{need}= (--{need})" for need in missing)
+                raise ValueError(f"{arm} needs {' and '.join(missing)}, which task {number} lacks. Give {flags}.")
 
 
 def _shuffled(count: int) -> list[int]:
@@ -86,6 +112,8 @@ def _unfinished(by_task: Sequence[Sequence[Run]]) -> list[Run]:
 
 
 def _spending_bound(runs: int, model: Model) -> str:
-    room = model.budget.cap - model.budget.spent
-    bound = f"at most ${room:.2f} more will be spent" if facts_about(model.name) else "no price is known for it"
+    room = max(model.budget.cap - model.budget.spent, 0)
+    bound = f"at most ${room:.2f} more will be spent" if model.price else "its price is unknown"
+    if model.budget.token_cap < math.inf:
+        bound += f"; at most {max(model.budget.token_cap - model.capture.tokens, 0):,.0f} more tokens will be used"
     return f"{runs} runs on {model.manifest.label}; {bound}."

@@ -27,7 +27,11 @@ def require_experiment(name: str) -> None:
 
 
 def load_experiment(name: str, model: Model) -> Experiment:
-    """The experiment at the difficulty that suits `model`: Claude gets each generator's harder tier."""
+    """The experiment at the difficulty that suits `model`: Claude gets each generator's harder tier.
+
+    From here on, `model` also finds replies in the captures that the experiment draws on.
+    """
     require_experiment(name)
     experiment: Experiment = import_module(f"{__name__}.{name}").design(hard=is_claude(model.name))
+    model.draw_on(experiment.draws_on)
     return experiment

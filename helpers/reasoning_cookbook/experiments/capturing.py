@@ -14,7 +14,7 @@ from reasoning_cookbook.model.source import Model
 def forecast(name: str, model: str) -> str:
     """The shipped capture's calls and tokens, at `model`'s prices."""
     calls = [call for call in Capture(CAPTURED_RUNS / name).calls.values() if not call.error]
-    usage = sum((usage_of(model, call.response["usage"]) for call in calls), Usage())
+    usage = sum((usage_of(facts_about(model), call.response["usage"]) for call in calls), Usage())
     size = f"Forecast for {name}, going by the shipped capture: {usage.calls:,} calls, {usage.tokens:,} tokens"
     if facts_about(model) is None:
         return f"{size}; {model} has no price."
@@ -28,11 +28,8 @@ def capture_experiment(name: str, model: Model, workers: int) -> list[Run]:
     for study in experiment.studies.values():
         # Tasks that share their worked examples go together, while a local server has those cached.
         tasks = sorted(study.tasks, key=lambda task: [example.question for example in task.examples])
-        jobs[study.timed] += [(arm, task) for arm in study.own_arms.values() for task in tasks]
+        jobs[study.timed] += [(arm, task) for arm in study.arms.values() for task in tasks]
     runs = run_all(jobs[True], model, workers=1) + run_all(jobs[False], model, workers)
-    for study in experiment.studies.values():
-        for arm, capture in study.borrowed.items():
-            runs += run_all([(study.arms[arm], task) for task in study.tasks], model.sibling(capture), workers)
     unfinished = [run for run in runs if run.outcome in UNFINISHED]
     if experiment.measure and not unfinished:
         experiment.measure(model)

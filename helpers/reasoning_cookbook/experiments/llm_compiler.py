@@ -8,7 +8,7 @@ from reasoning_cookbook.core import Run, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.timelines import MODES, Timeline, time_plan
 from reasoning_cookbook.experiments.study import Experiment, Study
-from reasoning_cookbook.model.captures import append_line, read_lines
+from reasoning_cookbook.model.json_lines import JsonLines
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
 from reasoning_cookbook.plans import PlanError
@@ -32,8 +32,8 @@ def with_outage(lookup: Tool, down: str) -> Tool:
 # %%
 def timelines(showcase: Run, model: Model) -> list[Timeline]:
     """The showcased plan in each mode at each delay. Live, those that are missing are measured and saved."""
-    path = model.capture.folder / "timelines.jsonl"
-    recorded = read_lines(path, Timeline)
+    file = JsonLines(model.capture.folder / "timelines.jsonl", Timeline)
+    recorded = list(file.unread())
     wanted = {(delay, mode): None for delay in DELAYS for mode in MODES}
     missing = [key for key in wanted if key not in {(timeline.delay, timeline.mode) for timeline in recorded}]
     for delay, mode in missing if model.live and showcase.named("planner") else []:
@@ -41,7 +41,7 @@ def timelines(showcase: Run, model: Model) -> list[Timeline]:
             recorded.append(time_plan(showcase.named("planner")[0], remote_tools(delay), delay, mode))
         except PlanError:  # A plan that cannot run has no timeline.
             break
-        append_line(path, recorded[-1])
+        file.append(recorded[-1])
     return recorded
 
 

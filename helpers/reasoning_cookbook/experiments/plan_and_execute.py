@@ -20,10 +20,10 @@ def design(hard: bool) -> Experiment:
     spoiled = colonies.generate_renamed(range(20))
     yours = Task(YOUR_QUESTION, tools=colonies.TOOLS, examples=colonies.examples())
     studies = {
-        "questions": Study(arms, questions.tasks, borrowed=dict.fromkeys(questions.arms, "rewoo")),
+        "questions": Study(arms, questions.tasks),
         "your question": Study({"plan-and-execute": plan_and_execute}, [yours]),
         "few steps": Study({"plan-and-execute": partial(planned, max_steps=2)}, questions.tasks[3:4]),
         "spoiled": Study(arms, spoiled),
         "no replans": Study({"plan-and-execute": partial(planned, max_replans=0)}, spoiled[:10]),
     }
-    return Experiment(studies, rivals.max_tokens)
+    return Experiment(studies, rivals.max_tokens, draws_on=["rewoo"])

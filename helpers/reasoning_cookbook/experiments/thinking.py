@@ -28,19 +28,19 @@ def design(hard: bool) -> Experiment:
             "ReAct (native)": partial(tool_loop, thoughts=True, **shared),
             "plan-and-execute": partial(plan_and_execute, executor=tool_loop, **shared),
         } | {f"thinking ({effort})": partial(think, effort=effort) for effort in EFFORTS}
-        borrowed, low_cap, yours = {}, partial(think, effort=EFFORTS[-1], max_tokens=200), partial(thinking)
+        low_cap, yours = partial(think, effort=EFFORTS[-1], max_tokens=200), partial(thinking)
     else:
         budgeted = partial(think_within_budget, **shared)
         arms = {"act-only": partial(react, thoughts=False, **shared)}
         arms |= {f"thinking ({budget} tokens)": partial(budgeted, budget=budget) for budget in BUDGETS}
-        borrowed, low_cap = {"act-only": "react"}, partial(budgeted, budget=BUDGETS[-1], max_tokens=3)
+        low_cap = partial(budgeted, budget=BUDGETS[-1], max_tokens=3)
         yours = partial(think_within_budget, budget=BUDGETS[-1])
     studies = {
-        "levels": Study(arms, tasks, borrowed=borrowed),
+        "levels": Study(arms, tasks),
         "low cap": Study({"low cap": low_cap}, tasks[:1]),
         "your question": Study(
             {"thinking": yours},
             [Task(YOUR_QUESTION, tools=WORLD_TOOLS, examples=() if hard else easy.examples("chain"))],
         ),
     }
-    return Experiment(studies, shared["max_tokens"])
+    return Experiment(studies, shared["max_tokens"], draws_on=["react"])

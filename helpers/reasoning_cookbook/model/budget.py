@@ -1,39 +1,51 @@
-"""A spending cap that holds however many calls are in flight."""
+"""Caps on dollars and tokens that hold however many calls are in flight."""
 
+import math
 import threading
 from collections.abc import Callable
 
-from reasoning_cookbook.core import Outcome, Stop
+from reasoning_cookbook.core import Outcome, Stop, Usage
 from reasoning_cookbook.model.captures import Capture
 
 
 class Budget:
     """Each attempt reserves its worst case before it is sent, and releases it once its real cost is recorded."""
 
-    def __init__(self, cap: float, capture: Capture) -> None:
-        self.cap = cap
+    def __init__(self, capture: Capture, cap: float = math.inf, token_cap: float = math.inf) -> None:
+        self.cap, self.token_cap = cap, token_cap
         self._capture = capture
-        self._reservations: list[float] = []
+        self.closed: str | None = None  # Once a reason is set here, every call is refused with it.
+        self._reservations: list[tuple[float, int]] = []
         self._settled = threading.Condition()
 
     @property
     def spent(self) -> float:
         return self._capture.spent
 
-    def reserve(self, worst_case: float, check_stop: Callable[[], None]) -> None:
+    def reserve(self, worst_case: Usage, check_stop: Callable[[], None]) -> None:
+        wanted = worst_case.cost_usd or 0.0, worst_case.tokens
         with self._settled:
-            while self.spent + sum(self._reservations) + worst_case > self.cap:
+            while refusal := self._refusal(*wanted):
                 if not self._reservations:
-                    raise Stop(
-                        Outcome.OVER_BUDGET,
-                        f"${self.spent:.4f} of the ${self.cap:g} cap is spent, and the next call could cost "
-                        f"${worst_case:.4f}. Raise max_cost to go on.",
-                    )
+                    raise Stop(Outcome.OVER_BUDGET, refusal)
                 self._settled.wait()
                 check_stop()
-            self._reservations.append(worst_case)
+            self._reservations.append(wanted)
 
-    def release(self, worst_case: float) -> None:
+    def _refusal(self, dollars: float, tokens: int) -> str | None:
+        if self.spent + sum(held for held, _ in self._reservations) + dollars > self.cap:
+            return (
+                f"${self.spent:.4f} of the ${self.cap:g} cap is spent, and the next call could cost "
+                f"${dollars:.4f}. Raise max_cost (--max-cost) to go on."
+            )
+        if self._capture.tokens + sum(held for _, held in self._reservations) + tokens > self.token_cap:
+            return (
+                f"{self._capture.tokens:,} of the {self.token_cap:,.0f} tokens allowed are used, and the next call "
+                f"could use {tokens:,}. Raise max_total_tokens (--max-total-tokens) to go on."
+            )
+        return self.closed
+
+    def release(self, worst_case: Usage) -> None:
         with self._settled:
-            self._reservations.remove(worst_case)
+            self._reservations.remove((worst_case.cost_usd or 0.0, worst_case.tokens))
             self._settled.notify_all()

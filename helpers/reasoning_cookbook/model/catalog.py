@@ -32,13 +32,6 @@ class ModelFacts(BaseModel, frozen=True):
         is_long = self.long_prompt_tokens is not None and fresh + cache_read + cache_write > self.long_prompt_tokens
         return dollars * (self.long_prompt_factor if is_long else 1) / 1e6
 
-    def worst_case(self, request: Mapping[str, Any]) -> float:
-        """The most that a request can cost: a token holds at least a byte, and the API adds some of its own."""
-        text = json.dumps(request, ensure_ascii=False)
-        input_bound = len(text.encode(errors="replace")) + (1_000 if request.get("tools") else 50)
-        factor = _HOUR_CACHE_WRITE_FACTOR if '"cache_control"' in text else 1
-        return self.cost(input_bound * factor, request["max_tokens"])
-
 
 @cache
 def _catalog() -> dict[str, ModelFacts]:
@@ -60,10 +53,19 @@ def thinks_adaptively(model: str) -> bool:
     return facts.thinking_off != "default" if facts else is_claude(model)
 
 
-def usage_of(model: str, reported: Mapping[str, Any]) -> Usage:
-    """One call's `usage`, priced by the model's ID. The price of an unlisted model is unknown, not zero."""
+def worst_case(price: ModelFacts | None, request: Mapping[str, Any]) -> Usage:
+    """The most that a request can consume: a token holds at least a byte, and the API adds some of its own."""
+    text = json.dumps(request, ensure_ascii=False)
+    bound = len(text.encode(errors="replace")) + (1_000 if request.get("tools") else 50)
+    factor = _HOUR_CACHE_WRITE_FACTOR if '"cache_control"' in text else 1
+    cost = price.cost(bound * factor, request["max_tokens"]) if price else None
+    return Usage(1, bound, request["max_tokens"], cost_usd=cost)
+
+
+def usage_of(price: ModelFacts | None, reported: Mapping[str, Any]) -> Usage:
+    """One call's `usage`, in tokens and dollars. With no price its cost is unknown, not zero."""
     read, written = reported.get("cache_read_input_tokens") or 0, reported.get("cache_creation_input_tokens") or 0
-    fresh, output, facts = reported["input_tokens"], reported["output_tokens"], facts_about(model)
-    cost = facts.cost(fresh, output, read, written) if facts else None
+    fresh, output = reported["input_tokens"], reported["output_tokens"]
+    cost = price.cost(fresh, output, read, written) if price else None
     thinking = (reported.get("output_tokens_details") or {}).get("thinking_tokens")
     return Usage(1, fresh + read + written, output, read, written, cost, thinking)

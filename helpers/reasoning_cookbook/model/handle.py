@@ -5,11 +5,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
 from typing import Any
 
-from reasoning_cookbook.branches import Lane
+from reasoning_cookbook.branches import Lane, current_lane
 from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Tool, Usage
-from reasoning_cookbook.model.captures import ModelCall
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, usage_of
+from reasoning_cookbook.model.catalog import DEFAULT_MODEL, usage_of, worst_case
 from reasoning_cookbook.model.messages import Block, Prompt, Reply, text_request, thinking_settings, tool_request
+from reasoning_cookbook.model.recordings import ModelCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 
@@ -21,7 +21,21 @@ class BrokenStream(Stop):
 class ModelHandle:
     def __init__(self, model: Model, trace: Trace) -> None:
         self._model, self._trace = model, trace
-        self._streams: list[ThreadPoolExecutor] = []
+        trace.sources.setdefault(model.label)
+
+    @property
+    def usage(self) -> Usage:
+        """What the run has consumed so far. Read it between fan-outs, or a replay may see another figure."""
+        return sum((step.usage for step in self._trace.steps), Usage())
+
+    def using(self, other: Model | None) -> "ModelHandle":
+        """Another model from `open_model`, on this run's trace and bill. With None, this one."""
+        return self if other is None else ModelHandle(other, self._trace)
+
+    def note(self, name: str, text: str, **data: Any) -> None:
+        """Puts a decision in the trace, such as a branch that was pruned."""
+        lane = current_lane(self._trace.root)
+        self._trace.add(lane.next_position(), Step("note", name, data, text, lane.clock, lane.clock))
 
     def ask(
         self,
@@ -59,11 +73,6 @@ class ModelHandle:
         """The reply's lines, each as soon as it is complete. A cut-off last line is never yielded."""
         return complete_lines(self._stream(text_request(prompt, system, max_tokens, stop), name))
 
-    def close(self) -> None:
-        """Waits for streams that the paradigm stopped reading. They are billed all the same."""
-        for stream in self._streams:
-            stream.shutdown()
-
     def _call(self, asked: dict[str, Any], name: str, partial_ok: bool) -> ModelCall:
         lane, make_call = self._prepare(asked, name)
         start = lane.clock
@@ -77,7 +86,7 @@ class ModelHandle:
         start = lane.clock
         arrivals: SimpleQueue[tuple[float, str] | None] = SimpleQueue()
         # On its own thread, the call is timed and recorded whatever the reader of its chunks does.
-        self._streams.append(receiver := ThreadPoolExecutor(1))
+        self._trace.streams.append(receiver := ThreadPoolExecutor(1))
         pending: Future[ModelCall] = receiver.submit(make_call, lambda seconds, text: arrivals.put((seconds, text)))
         pending.add_done_callback(lambda _: arrivals.put(None))
         for seconds, text in iter(arrivals.get, None):
@@ -91,16 +100,16 @@ class ModelHandle:
         self, asked: dict[str, Any], name: str
     ) -> tuple[Lane, Callable[[Callable[[float, str], None] | None], ModelCall]]:
         request = self._model.wire_request(asked)
-        lane, place, position = self._trace.begin(request)
+        lane, key, position = self._trace.begin(request)
         start = lane.clock
 
         def make_call(on_chunk: Callable[[float, str], None] | None) -> ModelCall:
             try:
-                call = self._model.call(request, place, lane, on_chunk)
+                call = self._model.call(request, key, lane, on_chunk)
             except Halt as halt:
                 self._trace.remember(halt)
                 raise
-            usage = _usage(call)
+            usage = self._usage(call)
             error = f"broken stream: {call.error}" if call.error else "cut off" if _is_cut_off(call) else None
             chunks = tuple(call.timed_chunks()) if call.chunks else ()
             end, blocks = start + call.seconds, call.response["content"]
@@ -109,6 +118,11 @@ class ModelHandle:
             return call
 
         return lane, make_call
+
+    def _usage(self, call: ModelCall) -> Usage:
+        if call.error:  # A broken stream reports no tokens. It costs what the cap charged.
+            return Usage(calls=1, cost_usd=worst_case(self._model.price, call.request).cost_usd)
+        return usage_of(self._model.price, call.response["usage"])
 
     def _check(self, call: ModelCall, partial_ok: bool) -> None:
         if call.error:
@@ -123,13 +137,6 @@ class ModelHandle:
             raise Stop(Outcome.CUT_OFF, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
         if _is_cut_off(call) and not partial_ok:
             raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
-
-
-def _usage(call: ModelCall) -> Usage:
-    if not call.error:
-        return usage_of(call.request["model"], call.response["usage"])
-    facts = facts_about(call.request["model"])  # A broken stream reports no tokens. It costs what the cap charged.
-    return Usage(calls=1, cost_usd=facts.worst_case(call.request) if facts else None)
 
 
 def _is_cut_off(call: ModelCall) -> bool:

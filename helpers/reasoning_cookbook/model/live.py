@@ -13,16 +13,20 @@ import httpx2
 from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.core import Outcome, Stop
 from reasoning_cookbook.model.budget import Budget
-from reasoning_cookbook.model.captures import Capture, Charge, ModelCall, Place, Stopwatch
-from reasoning_cookbook.model.catalog import facts_about
+from reasoning_cookbook.model.captures import Capture
+from reasoning_cookbook.model.catalog import ModelFacts, worst_case
 from reasoning_cookbook.model.endpoint import Endpoint, LiveError
+from reasoning_cookbook.model.recordings import Charge, ModelCall, Place, Stopwatch
 
 MAX_IN_FLIGHT = 64
-ATTEMPTS = 6
+ATTEMPTS = 10  # With a fifth of all requests failing, one call in ten million runs out of these.
+ATTEMPTS_TO_CONNECT = 3  # A server that has never answered is more likely a wrong address than an outage.
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60.0
 TIMEOUT_SECONDS = 900.0
 STREAM_ABOVE_TOKENS = 16_000  # A connection that stays silent for so long a reply may be dropped.
+
+_BLOCK_FIELDS: dict[str, dict[str, type]] = {"text": {"text": str}, "tool_use": {"id": str, "name": str, "input": dict}}
 
 OnChunk = Callable[[float, str], None]
 
@@ -31,12 +35,15 @@ class _NotAReply(Exception):
     """A 200 that is not a finished message. The SDK raises nothing for these."""
 
 
-_FAULTS = (anthropic.APIError, httpx2.HTTPError, _NotAReply, json.JSONDecodeError, UnicodeDecodeError)
+_FAULTS = (anthropic.APIError, httpx2.HTTPError, _NotAReply, json.JSONDecodeError, UnicodeError)
 
 
 class LiveClient:
-    def __init__(self, endpoint: Endpoint, model: str, capture: Capture, budget: Budget) -> None:
+    def __init__(
+        self, endpoint: Endpoint, model: str, price: ModelFacts | None, capture: Capture, budget: Budget
+    ) -> None:
         self._endpoint, self._model, self._capture, self._budget = endpoint, model, capture, budget
+        self._price, self._has_connected = price, False
         self._in_flight = threading.BoundedSemaphore(MAX_IN_FLIGHT)
         self._sdk = anthropic.Anthropic(
             base_url=endpoint.url,
@@ -56,7 +63,7 @@ class LiveClient:
                 with self._in_flight:
                     return self._attempt(request, place, lane, on_chunk)
             except _FAULTS as fault:
-                self._raise_unless_passing(fault, is_last=attempt == ATTEMPTS)
+                self._raise_unless_passing(fault, attempt)
                 resume_at = time.monotonic() + _wait_after(fault, attempt)
             while (left := resume_at - time.monotonic()) > 0:
                 lane.check_stop()
@@ -64,10 +71,9 @@ class LiveClient:
             attempt += 1
 
     def _attempt(self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
-        facts = facts_about(self._model)
-        worst_case = facts.worst_case(request) if facts else 0.0
+        worst = worst_case(self._price, request)
         lane.check_stop()
-        self._budget.reserve(worst_case, lane.check_stop)
+        self._budget.reserve(worst, lane.check_stop)
         accounted_for = False
         stopwatch = Stopwatch()
         chunks: list[tuple[float, str]] = []
@@ -80,7 +86,7 @@ class LiveClient:
         try:
             try:
                 response, error = self._send(request, receive if on_chunk else None), None
-                accounted_for = True
+                accounted_for = self._has_connected = True
             except _FAULTS as fault:
                 if not chunks:
                     accounted_for = _was_not_billed(fault)
@@ -99,10 +105,11 @@ class LiveClient:
             return call
         finally:
             try:
-                if worst_case and not accounted_for:
-                    self._capture.add(Charge(usd=worst_case, cause="broken stream" if chunks else "no reply"))
+                if not accounted_for:
+                    cause: Any = "broken stream" if chunks else "no reply"
+                    self._capture.add(Charge(usd=worst.cost_usd or 0.0, tokens=worst.tokens, cause=cause))
             finally:
-                self._budget.release(worst_case)
+                self._budget.release(worst)
 
     def _send(self, request: dict[str, Any], receive: Callable[[str], None] | None) -> dict[str, Any]:
         if receive is None and request["max_tokens"] <= STREAM_ABOVE_TOKENS:
@@ -119,11 +126,11 @@ class LiveClient:
         response: dict[str, Any] = message.to_dict(mode="json") if isinstance(message, anthropic.types.Message) else {}
         usage = response.get("usage") or {}
         counted = all(isinstance(usage.get(count), int) for count in ("input_tokens", "output_tokens"))
-        if not (response.get("stop_reason") and counted and isinstance(response.get("content"), list)):
+        if not (response.get("stop_reason") and counted and _is_content(response.get("content"))):
             raise _NotAReply("the server's answer was not a finished message")
         return response
 
-    def _raise_unless_passing(self, fault: Exception, is_last: bool) -> None:
+    def _raise_unless_passing(self, fault: Exception, attempt: int) -> None:
         status = getattr(fault, "status_code", None)
         if status in (401, 403):
             raise LiveError(f"The server refused the key ({status}). Check it, and run again to resume.") from None
@@ -131,13 +138,26 @@ class LiveClient:
             raise LiveError(f"The server knows no model {self._model!r} (404). Check the ID and base URL.") from None
         if status == 402 or "enforced_spend_limit_reached" in str(fault) or "credit balance" in str(fault):
             raise LiveError("The account's spend limit is reached. Raise it, and run again to resume.") from None
-        if is_last and isinstance(fault.__cause__, httpx2.ConnectError):
+        is_last = attempt == ATTEMPTS or isinstance(fault, UnicodeEncodeError)
+        gives_up_connecting = is_last or (attempt == ATTEMPTS_TO_CONNECT and not self._has_connected)
+        if gives_up_connecting and isinstance(fault.__cause__, httpx2.ConnectError):
             raise LiveError(f"Cannot connect to {self._endpoint.url}. Check it, and run again to resume.") from None
         if is_last or (status and 400 <= status < 500 and status not in (408, 409, 429)):
             raise Stop(Outcome.API_ERROR, str(fault)) from None
 
 
+def _is_content(content: object) -> bool:
+    def is_block(block: object) -> bool:
+        if not isinstance(block, dict) or not isinstance(block.get("type"), str):
+            return False
+        return all(isinstance(block.get(name), kind) for name, kind in _BLOCK_FIELDS.get(block["type"], {}).items())
+
+    return isinstance(content, list) and all(map(is_block, content))
+
+
 def _was_not_billed(fault: Exception) -> bool:
+    if isinstance(fault, UnicodeEncodeError):  # The request could not even be written.
+        return True
     rejected = isinstance(fault, anthropic.APIStatusError) and fault.status_code >= 400
     return rejected or isinstance(fault.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.model.catalog import facts_about, is_claude
+from reasoning_cookbook.model.catalog import ModelFacts, facts_about, is_claude
 
 FORMAT = 1
 THINKING_ALLOWANCE = 8_000
@@ -45,6 +45,7 @@ class Manifest(BaseModel, frozen=True):
     context_length: int | None = None
     request_defaults: dict[str, Any] = {}
     thinking_allowance: int = 0  # added to max_tokens where thinking cannot be turned off
+    price: tuple[float, float] | None = None  # dollars a million tokens in and out, if the reader gave them
     date: str
     hardware: str | None = None
 
@@ -76,22 +77,37 @@ class Manifest(BaseModel, frozen=True):
             raise CaptureError(f"{path} cannot be read: {error}") from None
 
     def write(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f"manifest.{os.getpid()}.tmp"
-        draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8", newline="\n")
-        draft.replace(folder / "manifest.json")
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            draft.write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8", newline="\n")
+            draft.replace(folder / "manifest.json")
+        except OSError as error:
+            raise CaptureError(f"Cannot write to {folder}: {error.strerror}.") from None
 
     def establish(self, folder: Path) -> None:
         """Starts a capture in `folder`, or checks that the one there was made under the same settings."""
         if not (folder / "manifest.json").exists():
             return self.write(folder)
         existing = Manifest.read(folder)
-        for setting in _SETTINGS:
-            if (old_value := getattr(existing, setting)) != (new_value := getattr(self, setting)):
-                raise CaptureError(
-                    f"{folder} was captured with {setting} {old_value!r}, and this run has {new_value!r}. "
-                    "Choose another output folder, or pass fresh=True."
-                )
+        if setting := self.difference_from(existing):
+            raise CaptureError(
+                f"{folder} was captured with {setting} {getattr(existing, setting)!r}, and this run has "
+                f"{getattr(self, setting)!r}. Choose another output folder, or pass fresh=True."
+            )
+        if self.price and self.price != existing.price:
+            existing.model_copy(update={"price": self.price}).write(folder)
+
+    def difference_from(self, other: "Manifest") -> str | None:
+        """The first setting in which the two differ."""
+        return next((setting for setting in _SETTINGS if getattr(self, setting) != getattr(other, setting)), None)
+
+    @property
+    def prices(self) -> ModelFacts | None:
+        """The reader's price, with no discount for a cache, or else the listed one for this model's ID."""
+        if self.price is None:
+            return facts_about(self.model)
+        return ModelFacts(input=self.price[0], output=self.price[1], cache_read=self.price[0], thinking_off="default")
 
     @property
     def label(self) -> str:

@@ -6,14 +6,15 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.model.captures import Place, Recording
 from reasoning_cookbook.model.catalog import DEFAULT_MODEL
+from reasoning_cookbook.model.recordings import Place
 
 _DIFF_LINES = 24
+Requests = Iterable[Mapping[str, Any]]
 
 
 class MissingRecording(Halt):
-    def __init__(self, capture: str, request: Mapping[str, Any], place: Place, recorded: Iterable[Recording]) -> None:
+    def __init__(self, capture: str, request: Mapping[str, Any], place: Place, recorded: Requests) -> None:
         super().__init__(
             f"The capture {capture!r} has no recording of this request.\n"
             f"{_difference(request, place, recorded)}\n"
@@ -22,10 +23,10 @@ class MissingRecording(Halt):
         )
 
 
-def _difference(request: Mapping[str, Any], place: Place, recorded: Iterable[Recording]) -> str:
+def _difference(request: Mapping[str, Any], place: Place, recorded: Requests) -> str:
     wanted = _lines(request)
     wanted_set = set(wanted)
-    nearest = min((_lines(r.request) for r in recorded), key=lambda lines: len(wanted_set ^ set(lines)), default=None)
+    nearest = min(map(_lines, recorded), key=lambda lines: len(wanted_set ^ set(lines)), default=None)
     if nearest is None:
         return "It holds no such calls at all."
     if nearest == wanted:

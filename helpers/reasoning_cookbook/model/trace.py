@@ -3,11 +3,12 @@
 import threading
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from reasoning_cookbook.branches import Lane, current_lane
 from reasoning_cookbook.core import Halt, Step
-from reasoning_cookbook.model.captures import Place, digest
+from reasoning_cookbook.model.recordings import Key, Place, digest
 
 
 class Trace:
@@ -15,13 +16,15 @@ class Trace:
         self.stop = threading.Event()
         self.root = Lane((f"sample {sample}",) if sample else (), stop_flags=(*current_lane().stop_flags, self.stop))
         self.stateful_tools = threading.RLock()
+        self.sources: dict[str, None] = {}  # the models' labels, in order of first use
+        self.streams: list[ThreadPoolExecutor] = []
         self._steps: dict[tuple[int, ...], Step] = {}
         self._seen: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()
         self._halt: Halt | None = None
 
-    def begin(self, request: Mapping[str, Any]) -> tuple[Lane, Place, tuple[int, ...]]:
-        """The lane that is asking, the request's place, and where its step goes in the trace."""
+    def begin(self, request: Mapping[str, Any]) -> tuple[Lane, Key, tuple[int, ...]]:
+        """The lane that is asking, the key of its recording, and where its step goes in the trace."""
         lane = current_lane(self.root)
         self.raise_if_halted()
         lane.check_stop()
@@ -29,7 +32,7 @@ class Trace:
         identity = branch, digest(request)
         with self._lock:
             self._seen[identity] += 1
-            return lane, Place(branch, self._seen[identity] - 1), lane.next_position()
+            return lane, (identity[1], Place(branch, self._seen[identity] - 1)), lane.next_position()
 
     def add(self, position: tuple[int, ...], step: Step) -> None:
         self._steps[position] = step
@@ -41,6 +44,11 @@ class Trace:
     def raise_if_halted(self) -> None:
         if self._halt:
             raise self._halt
+
+    def close(self) -> None:
+        """Waits for streams that the paradigm stopped reading. They are billed all the same."""
+        for stream in self.streams:
+            stream.shutdown()
 
     @property
     def steps(self) -> list[Step]:

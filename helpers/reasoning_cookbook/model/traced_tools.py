@@ -6,11 +6,12 @@ from functools import partial
 from typing import Any
 
 from reasoning_cookbook.core import Checker, Step, Tool, ToolError
-from reasoning_cookbook.model.captures import Place, Stopwatch, ToolCall, digest
 from reasoning_cookbook.model.missing import MissingRecording
+from reasoning_cookbook.model.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
-from reasoning_cookbook.tools.calling import as_text, call_tool
+from reasoning_cookbook.tools.calling import as_text
+from reasoning_cookbook.tools.guard import guarded_call
 
 
 def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
@@ -24,18 +25,24 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         arguments = dict(zip(tool.parameters, args, strict=False)) | kwargs
         # The question is part of the request, as one name may stand for different tools in different tasks.
         request = {"question": question, "tool": tool.name, "external": tool.external, "arguments": _as_json(arguments)}
-        lane, place, position = trace.begin(request)
-        recorded = model.capture.tool_calls.get((digest(request), place))
-        if tool.external and recorded:
+        request |= {"version": tool.version} if tool.version else {}
+        lane, key, position = trace.begin(request)
+        recorded = model.capture.tool_calls.get(key)
+        if recorded and (tool.external or recorded.error):
             value, error = recorded.result, recorded.error
         elif tool.external and not model.live:
-            missing = MissingRecording(model.capture.folder.name, request, place, model.capture.tool_calls.values())
+            missing = MissingRecording(model.capture.folder.name, request, key[1], model.capture.requests(ToolCall))
             trace.remember(missing)
             raise missing
         else:
-            value, error, timed = _call(tool, arguments, request, place)
+            stopwatch = Stopwatch()
+            value, error, timed_out = guarded_call(tool, arguments, lane.check_stop)
+            value = _as_json(value) if tool.external else value  # The live run sees exactly what a replay will.
             if model.live and not recorded:
-                model.capture.add(recorded := timed)
+                kept = {"result": value, "error": error} if tool.external or timed_out else {}
+                recorded = ToolCall(**stopwatch.stamp(key[1]), request=request, **kept)
+                with model.capture.writing(lambda: None):
+                    model.capture.add(recorded)
         start = lane.clock
         lane.clock += recorded.seconds if recorded else 0.0
         trace.add(position, Step("tool", tool.name, arguments, error or as_text(value), start, lane.clock, error))
@@ -44,25 +51,6 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         return value
 
     return dataclasses.replace(tool, function=partial(traced, tool) if tool.state is None else with_state)
-
-
-def _call(
-    tool: Tool, arguments: dict[str, Any], request: dict[str, Any], place: Place
-) -> tuple[Any, str | None, ToolCall]:
-    stopwatch = Stopwatch()
-    try:
-        value, error = call_tool(tool, arguments), None
-    except ToolError as failure:
-        value, error = None, str(failure)
-    if tool.external:
-        value = _as_json(value)  # The live run sees exactly what a replay will.
-    timed = ToolCall(
-        **stopwatch.stamp(place),
-        request=request,
-        result=value if tool.external else None,
-        error=error if tool.external else None,
-    )
-    return value, error, timed
 
 
 def _as_json(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from reasoning_cookbook.model.captures import digest
+from reasoning_cookbook.model.recordings import digest
 
 
 class WarmUp:

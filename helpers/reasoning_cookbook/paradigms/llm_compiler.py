@@ -70,7 +70,7 @@ def plan_and_run(
         steps: Iterable[PlanStep] = stream_plan(lines, problem.tools, known)
         return schedule(steps if streamed else list(steps), workers)  # list() waits for the whole plan.
 
-    for _ in range(2):
+    for _ in range(9):
         try:
             return attempt()
         except BrokenStream:  # Half a plan is no plan: drop the round. Its tool calls stay in the trace.

@@ -1,15 +1,13 @@
 """Plan-and-execute: a planner writes steps in words, and an executor with tools follows them or asks for new ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
-from reasoning_cookbook.core import Example, Move, Problem, Tool, ToolError
+from reasoning_cookbook.core import Example, Move, Problem, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.tools import tool
-from reasoning_cookbook.tools.calling import as_text, call_tool, menu
+from reasoning_cookbook.tools.calling import logged, menu
 
 # %% planner_prompts
 PLANNER = """Plan how to answer the question. Someone else will carry out the plan, with these tools:
@@ -24,7 +22,7 @@ def with_plan(question: str, plan: str) -> str:
 
 
 def replan_request(question: str, plan: str, log: Sequence[Move], reason: str) -> str:
-    results = [f"{move.tool}[{move.argument}] -> {move.observation}" for move in log]
+    results = [move.record for move in log]
     return "\n".join([question, "", "The plan was:", plan, "Results:", *results, f"It must change: {reason}"])
 
 
@@ -43,23 +41,6 @@ def split_example(example: Example) -> tuple[list[str], Example]:
             moves.append(Move("The plan cannot work.", "replan", reason, f"The new plan:\n{turns[-1]}"))
         moves.append(move)
     return turns, Example(with_plan(example.question, plans[1]), example.answer, [*moves, Move(example.conclusion)])
-
-
-# %% logged
-def logged(original: Tool, log: list[Move]) -> Tool:
-    """The same tool, with each call and its result written to `log` for the replanner."""
-
-    def call(**arguments: Any) -> Any:
-        move = Move("", original.name, ", ".join(map(as_text, arguments.values())))
-        try:
-            value = call_tool(original, arguments)
-        except ToolError as error:
-            log.append(replace(move, result=str(error), failed=True))
-            raise
-        log.append(replace(move, result=as_text(value)))
-        return value
-
-    return replace(original, function=call, state=None)
 
 
 # %% plan_and_execute

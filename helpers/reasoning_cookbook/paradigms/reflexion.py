@@ -2,22 +2,41 @@
 
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 
-from reasoning_cookbook.core import Outcome, Problem, Stop
+from reasoning_cookbook.core import Move, Outcome, Problem, Stop, copy_tools
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
+from reasoning_cookbook.paradigms.react import react
+from reasoning_cookbook.tools.calling import logged
 
 # %% actor
 ACTOR = 'Work through the question step by step. End with a line "Answer: ...".'
 
 
-def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int) -> str:
+def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int, max_steps: int = 10) -> str:
     """One trial, from a clean slate. The notes are all that survives from earlier ones."""
-    turns, prompt = worked_turns(problem.examples), problem.question
+    prompt = problem.question
     if notes:
         prompt += "\n\nFrom your earlier attempts:\n" + "\n".join(notes) + "\n\nTry again, step by step."
+    if problem.tools:
+        return act_with_tools(replace(problem, question=prompt), model, max_steps, max_tokens)
     # An attempt that is cut off goes to the checker like any other, and costs one trial.
-    return model.ask([*turns, prompt], system=ACTOR, max_tokens=max_tokens, name="actor", partial_ok=True)
+    turns = [*worked_turns(problem.examples), prompt]
+    return model.ask(turns, system=ACTOR, max_tokens=max_tokens, name="actor", partial_ok=True)
+
+
+def act_with_tools(problem: Problem, model: ModelHandle, max_steps: int, max_tokens: int) -> str:
+    """ReAct, on tools whose state is reset. The attempt lists its actions, for the reflector to read."""
+    log: list[Move] = []
+    fresh = replace(problem, tools=[logged(tool, log) for tool in copy_tools(problem.tools)])
+    try:
+        answer = react(fresh, model, max_steps=max_steps, max_tokens=max_tokens)
+    except Stop as stop:
+        if stop.outcome not in (Outcome.STEP_LIMIT, Outcome.REPEATING, Outcome.CUT_OFF):
+            raise
+        answer = stop.answer or "Answer:"
+    return "\n".join([*(move.record for move in log), answer])
 
 
 # %% reflector
@@ -48,6 +67,7 @@ def reflexion(
     trials: int = 3,
     remember: str = "reflections",
     memory_size: int = 3,
+    max_steps: int = 10,
     max_tokens: int = 2048,
 ) -> str:
     """`remember` is "reflections", or one of the two controls: "last attempt" and "nothing"."""
@@ -57,7 +77,7 @@ def reflexion(
         raise ValueError('Give at least one trial, and remember "reflections", "last attempt" or "nothing".')
     memory: deque[str] = deque(maxlen=1 if remember == "last attempt" else memory_size)
     for trial in range(1, trials + 1):
-        attempt = act(problem, list(memory), model, max_tokens)
+        attempt = act(problem, list(memory), model, max_tokens, max_steps)
         if problem.checker.accepts(attempt):
             return attempt
         if remember == "reflections" and trial < trials:

@@ -4,12 +4,27 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from random import Random
 
-from reasoning_cookbook.core import Task
+from reasoning_cookbook.core import Example, Move, Task
 
 NAMES = ["Amara", "Bruno", "Chen", "Dalia", "Emil", "Farah", "Goran", "Hana", "Ivo", "Jun"]
 
 # A story, what its result is called, and the result.
 Story = tuple[str, str, int]
+
+
+# For the few-shot arms. No generated problem has one of these shapes.
+EXAMPLES = (
+    Example(
+        "A hall has 14 rows of 9 seats. 37 seats are taken. What is the number of free seats?",
+        "89",
+        [Move("Seats: 14 * 9 = 126."), Move("Free: 126 - 37 = 89.")],
+    ),
+    Example(
+        "Lena earns $60. She saves a third of it, and spends $7 on each of 4 books. What is the amount left to spend?",
+        "12",
+        [Move("Saved: 60 / 3 = 20."), Move("Books: 7 * 4 = 28."), Move("Left: 60 - 20 - 28 = 12.")],
+    ),
+)
 
 
 def bakery() -> Task:

@@ -5,10 +5,11 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from reasoning_cookbook.core import Halt, Stop, Tool, ToolError
+from reasoning_cookbook.core import Halt, Move, Stop, Tool, ToolError
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\\n]|\\.)*\'""", re.DOTALL)
@@ -33,8 +34,24 @@ def call_tool(tool: Tool, arguments: Mapping[str, Any]) -> Any:
         return tool(**arguments)
     except (ToolError, Halt, Stop):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ToolError(f"{type(error).__name__}: {error}") from error
+
+
+def logged(original: Tool, log: list[Move]) -> Tool:
+    """The same tool, with each call and its result written to `log`."""
+
+    def call(**arguments: Any) -> Any:
+        move = Move("", original.name, ", ".join(map(as_text, arguments.values())))
+        try:
+            value = call_tool(original, arguments)
+        except ToolError as error:
+            log.append(replace(move, result=str(error), failed=True))
+            raise
+        log.append(replace(move, result=as_text(value)))
+        return value
+
+    return replace(original, function=call, state=None)
 
 
 def as_text(value: Any) -> str:

@@ -13,28 +13,45 @@ Function = Callable[..., Any]
 
 
 @overload
-def tool(function: Function, /, *, name: str | None = None, external: bool = False, state: Any = None) -> Tool: ...
-@overload
-def tool(*, name: str | None = None, external: bool = False, state: Any = None) -> Callable[[Function], Tool]: ...
 def tool(
-    function: Function | None = None, /, *, name: str | None = None, external: bool = False, state: Any = None
+    function: Function,
+    /,
+    *,
+    name: str | None = None,
+    external: bool = False,
+    state: Any = None,
+    timeout: float = Tool.timeout,
+) -> Tool: ...
+@overload
+def tool(
+    *, name: str | None = None, external: bool = False, state: Any = None, timeout: float = Tool.timeout
+) -> Callable[[Function], Tool]: ...
+def tool(
+    function: Function | None = None,
+    /,
+    *,
+    name: str | None = None,
+    external: bool = False,
+    state: Any = None,
+    timeout: float = Tool.timeout,
 ) -> Tool | Callable[[Function], Tool]:
     """Makes a tool of a function. The schema comes from its signature, the description from its docstring.
 
     Mark a tool that reaches outside the process as `external`: its results are then captured, and a
-    replay does not call it.
+    replay does not call it. A call that takes more than `timeout` seconds becomes an error.
 
     A tool that remembers its earlier calls takes `state` as its first argument, which the model does not
     see. Each run and trial gets a deep copy, and such tools run one at a time.
     """
     if external and state is not None:
         raise ValueError("An external tool cannot have state: a replay does not call it, so the state would be lost.")
-    if function is None:
-        return functools.partial(_define, name=name, external=external, state=state)
-    return _define(function, name=name, external=external, state=state)
+    if not timeout > 0:
+        raise ValueError(f"timeout must be more than zero seconds, not {timeout}.")
+    define = functools.partial(_define, name=name, external=external, state=state, timeout=timeout)
+    return define if function is None else define(function)
 
 
-def _define(function: Function, name: str | None, external: bool, state: Any) -> Tool:
+def _define(function: Function, name: str | None, external: bool, state: Any, timeout: float) -> Tool:
     from pydantic import ConfigDict, Field, ValidationError, create_model
 
     name = name or function.__name__
@@ -69,4 +86,4 @@ def _define(function: Function, name: str | None, external: bool, state: Any) ->
         return function(*args[:hidden], **named)
 
     description = " ".join((inspect.getdoc(function) or "").split())
-    return Tool(name, description, arguments.model_json_schema(), validated, external, state)
+    return Tool(name, description, arguments.model_json_schema(), validated, external, state, timeout)

@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.ticker import PercentFormatter
 
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.canvas import Picture, colours, new_figure
+from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure
 from reasoning_cookbook.views.markup import Html, table
 
 
@@ -37,8 +37,8 @@ def accuracy_by(comparison: Comparison, tag: str, label: str) -> Picture:
         has_twin = colour[arm] in [colour[other] for other in comparison.arms[:index]]
         style = {"marker": "osD^vP*X"[index % 8], "linestyle": ("--" if has_twin else "-") if is_scale else ""}
         panel.vlines(places, [s.low for s in shares], [s.high for s in shares], color=colour[arm], alpha=0.3)
-        panel.plot(places, [s.value for s in shares], color=colour[arm], label=arm, clip_on=False, **style)  # type: ignore[arg-type]
-    panel.set_xticks(range(len(parts)), map(str, parts))
+        panel.plot(places, [s.value for s in shares], color=colour[arm], label=literal(arm), clip_on=False, **style)  # type: ignore[arg-type]
+    panel.set_xticks(range(len(parts)), [literal(str(value)) for value in parts])
     panel.set(xlabel=label, ylabel="right, with 95% interval", ylim=(-0.02, 1.02))
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.grid(axis="y", alpha=0.25)

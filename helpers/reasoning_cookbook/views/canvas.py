@@ -72,13 +72,18 @@ class Picture:
         return self.description
 
 
+def literal(text: str) -> str:
+    """A reader's text as a label: matplotlib would read what lies between two dollar signs as mathematics."""
+    return text.replace("$", r"\$")
+
+
 def new_figure(
     title: str, source: str, panels: int = 1, height: float = 3.3, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """`source` says whether the data is captured, simulated or published."""
     figure = Figure(figsize=(8, height), layout="constrained")
     figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")
-    figure.supxlabel(source, x=0.99, ha="right", fontsize=8, color="#555555")
+    figure.supxlabel(literal(source), x=0.99, ha="right", fontsize=8, color="#555555")
     axes = list(figure.subplots(1, panels, squeeze=False, **shared)[0])
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)

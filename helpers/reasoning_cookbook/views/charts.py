@@ -10,7 +10,7 @@ from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.statistics import wilson
 from reasoning_cookbook.evaluation.trials import chance_by_trial, solved_by_trial
-from reasoning_cookbook.views.canvas import GREY, Picture, colours, new_figure
+from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure
 
 _THOUSANDS = "{x:,.0f}"
 
@@ -26,7 +26,7 @@ def accuracy_and_tokens(comparison: Comparison) -> Picture:
         bar = right.barh(at, row.tokens_per_run, height=0.55, color=colour[row.Index])
         right.bar_label(bar, fmt="{:,.0f}", padding=3, fontsize=9)
     left.set(xlim=(-0.05, 1.05), ylim=(len(rows) - 0.5, -0.7), xlabel="answers right, with 95% interval")
-    left.set_yticks(range(len(rows)), comparison.arms)
+    left.set_yticks(range(len(rows)), map(literal, comparison.arms))
     left.xaxis.set_major_formatter(PercentFormatter(1))
     left.grid(axis="x", alpha=0.25)
     right.set_xlabel("tokens a run, in and out")

@@ -1,29 +1,57 @@
 """A comparison as a table."""
 
-import math
+from typing import Any
 
 from reasoning_cookbook.core import as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.views.markup import table
 
 
+def score_rows(comparison: Comparison, full: bool) -> list[dict[str, str]]:
+    """`full` adds latency, and what each right answer beyond the cheapest arm's cost."""
+    return [_shown(row) | (_more(row) if full else {}) | {"outcomes": _outcomes(row)} for row in comparison.rows]
+
+
+def _shown(row: dict[str, Any]) -> dict[str, str]:
+    runs = max(row["runs"], 1)
+    accuracy = "{accuracy:.0%} ({low:.0%} to {high:.0%})".format(**row) if row["graded"] else "not graded"
+    return {
+        "arm": row["name"],
+        "right": f"{row['correct']} of {row['graded']}",
+        "accuracy (95% interval)": accuracy,
+        "calls a run": f"{row['calls'] / runs:.1f}",
+        "tokens in": f"{row['input_tokens'] / runs:,.0f}",
+        "tokens out": f"{row['output_tokens'] / runs:,.0f}",
+    } | ({"dollars a run": f"{row['cost_usd'] / runs:.5f}"} if row["cost_usd"] else {})
+
+
+def _more(row: dict[str, Any]) -> dict[str, str]:
+    dollars, tokens = row.get("usd_per_extra_correct"), row.get("tokens_per_extra_correct")
+    extra = f"${dollars:.5f}" if dollars is not None else f"{tokens:,.0f} tokens" if tokens is not None else "-"
+    return {"median latency": f"{row['median_seconds'] or 0:.1f} s", "an extra right answer": extra}
+
+
+def _outcomes(row: dict[str, Any]) -> str:
+    return ", ".join(f"{count} {outcome}" for outcome, count in row["outcomes"].items())
+
+
+def caption(comparison: Comparison) -> str:
+    return f"{comparison.source}; tokens are means a run; an extra right answer is one beyond the cheapest arm's"
+
+
 @as_html.register
 def _scoreboard(comparison: Comparison) -> str:
-    rows = []
-    for row in comparison.table.itertuples():
-        accuracy = f"{row.accuracy:.0%} ({row.low:.0%} to {row.high:.0%})" if row.graded else "not graded"
-        price = {} if math.isnan(row.cost_usd) else {"dollars a run": f"{row.cost_usd / row.runs:.5f}"}
-        outcomes = comparison.outcomes(row.Index).most_common()
-        rows.append(
-            {
-                "arm": row.Index,
-                "right": f"{row.correct} of {row.graded}",
-                "accuracy (95% interval)": accuracy,
-                "calls a run": f"{row.calls / row.runs:.1f}",
-                "tokens in": f"{row.input_tokens / row.runs:,.0f}",
-                "tokens out": f"{row.output_tokens / row.runs:,.0f}",
-                **price,
-                "outcomes": ", ".join(f"{count} {outcome}" for outcome, count in outcomes),
-            }
-        )
-    return table(rows, f"{comparison.source}; tokens are means a run").markup
+    return table(score_rows(comparison, full=True), caption(comparison)).markup
+
+
+def as_plain_text(comparison: Comparison, full: bool = True) -> str:
+    rows = score_rows(comparison, full)
+    header = max(map(list, rows), key=lambda columns: len(columns))
+    cells = [header, *([printable(row.get(column, "")) for column in header] for row in rows)]
+    widths = [max(len(line[at]) for line in cells) for at in range(len(header))]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+
+
+def printable(text: str) -> str:
+    """Without the control characters that would steer a terminal."""
+    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)

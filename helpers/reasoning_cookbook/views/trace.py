@@ -43,7 +43,7 @@ def _prompt(request: Mapping[str, Any]) -> str:
 
 def _step_row(step: Step) -> list[str]:
     label = f"<b>{text(step.name)}</b>"
-    if step.kind == "check":
+    if step.kind in ("check", "note"):
         return [label, text(step.output)]
     if step.kind == "tool":
         arguments = ", ".join(map(as_text, step.input.values()))
@@ -72,7 +72,7 @@ def _reply(step: Step) -> str:
 def _result(run: Run) -> str:
     mark = "not graded" if run.correct is None else "right" if run.correct else "wrong"
     extracted = "No answer" if run.answer is None else f"Extracted <b>{text(run.answer)}</b>"
-    gold = f" (gold: {text(run.task.answer)})" if mark == "wrong" else ""
+    gold = f" (gold: {text(run.task.answer)})" if mark == "wrong" and run.task.answer is not None else ""
     usage = run.usage
     price = "no price" if usage.cost_usd is None else f"${usage.cost_usd:.5f}"
     bill = f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {price}."

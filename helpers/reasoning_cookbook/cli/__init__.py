@@ -7,9 +7,11 @@ from typing import Annotated
 
 import typer
 
-from reasoning_cookbook.bundled import workspace
+from reasoning_cookbook.bundled import NOTEBOOKS, workspace
+from reasoning_cookbook.cli import own_tasks
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.model import local_server
+from reasoning_cookbook.views.scoreboard import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -17,6 +19,10 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 @app.callback()
 def cookbook() -> None:
     """LLM reasoning paradigms, run against captured or live models."""
+
+
+app.command()(own_tasks.compare)
+app.command()(own_tasks.tasks)
 
 
 @app.command()
@@ -65,13 +71,26 @@ def local_model(
 
 
 @app.command()
+def notebooks(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write the notebooks into a folder, to run them outside a checkout. No file is overwritten."""
+    shipped = sorted(NOTEBOOKS.glob("*.ipynb"))
+    copies = {path: folder / path.name for path in shipped}
+    if edited := [copy for path, copy in copies.items() if copy.exists() and copy.read_bytes() != path.read_bytes()]:
+        raise Halt(f"{edited[0]} is there already, and differs. Choose another folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for path, copy in copies.items():
+        copy.write_bytes(path.read_bytes())
+    typer.echo(f"Wrote {len(shipped)} notebooks. To read them: pip install jupyterlab, then jupyter lab {folder}")
+
+
+@app.command()
 def refresh(
-    notebooks: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, metavar="NOTEBOOK...")],
+    paths: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, metavar="NOTEBOOK...")],
 ) -> None:
     """Rewrite notebooks' algorithm cells from the modules, and their outputs from the shipped captures."""
     from reasoning_cookbook.notebook_files import refresh_notebook
 
-    for path in notebooks:
+    for path in paths:
         typer.echo(f"{path}: {'rewritten' if refresh_notebook(path) else 'unchanged'}")
 
 
@@ -79,4 +98,4 @@ def main() -> None:
     try:
         app()
     except (Halt, ValueError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(printable(f"Error: {error}"))

@@ -1,0 +1,67 @@
+"""A reader's own Python file: its tools, and the functions that a flag names."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from reasoning_cookbook.core import Tool
+from reasoning_cookbook.tools import tool
+
+
+def load_module(path: Path) -> ModuleType:
+    return _load(path.expanduser().resolve())
+
+
+@cache
+def _load(path: Path) -> ModuleType:
+    spec = spec_from_file_location(f"readers_{path.stem}", path)
+    if not path.is_file() or spec is None or spec.loader is None:
+        raise ValueError(f"{path} is not a Python file.")
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    sys.path.append(str(path.parent))  # So that it can import its neighbours.
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"{path.name} failed as it was loaded: {type(error).__name__}: {error}") from None
+    return module
+
+
+def load_function(reference: str) -> Callable[..., Any]:
+    """The function that "FILE.py:NAME" refers to."""
+    file, _, name = reference.rpartition(":")
+    if not file.endswith(".py"):
+        raise ValueError(f"Name a function as FILE.py:NAME, not {reference!r}.")
+    if not callable(function := getattr(load_module(Path(file)), name, None)):
+        raise ValueError(f"{file} has no function called {name!r}.")
+    return function  # type: ignore[no-any-return]
+
+
+def load_tools(path: Path, others: Collection[Callable[..., Any]], timeout: float) -> list[Tool]:
+    """The file's `@tool`s, and its public functions that are not among `others`.
+
+    A plain function's results are captured, so a resumed sweep sees what it saw before, until the file is edited.
+    """
+    module = load_module(path)
+    version = hashlib.sha256(path.expanduser().read_bytes()).hexdigest()[:12]
+    public = [value for name, value in vars(module).items() if not name.startswith("_")]
+    tools = {value.name: value for value in public if isinstance(value, Tool)}
+    for value in public:
+        is_own = inspect.isfunction(inspect.unwrap(value)) and value.__module__ == module.__name__
+        if is_own and not any(value is other for other in others):
+            try:
+                made = tool(value, external=True, timeout=timeout)
+            except Exception as error:
+                raise ValueError(
+                    f"{path}: {value.__name__} cannot be a tool ({error}). Start its name with _."
+                ) from None
+            tools.setdefault(made.name, made)
+    if not tools:
+        raise ValueError(f"{path} defines no public function.")
+    return [replace(each, version=version) if each.external else each for each in tools.values()]

@@ -1,0 +1,48 @@
+"""Runs as rows, for a DataFrame or a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reasoning_cookbook.core import Run
+
+
+def run_rows(runs_by_arm: Mapping[str, Sequence[Run]]) -> list[dict[str, Any]]:
+    return [_row(arm, number, run) for arm, runs in runs_by_arm.items() for number, run in enumerate(runs, 1)]
+
+
+def _row(arm: str, number: int, run: Run) -> dict[str, Any]:
+    row = {
+        "arm": arm,
+        "task": number,
+        "question": run.task.question,
+        "gold": run.task.answer,
+        "answer": run.answer,
+        "correct": run.correct,
+        "outcome": run.outcome.value,
+        "detail": run.detail,
+        "calls": run.usage.calls,
+        "input_tokens": run.usage.input_tokens,
+        "output_tokens": run.usage.output_tokens,
+        "cost_usd": run.usage.cost_usd,
+        "seconds": round(run.seconds, 3),
+        "reply": run.reply,
+        "source": run.source,
+    }
+    return row | {f"tag_{name}": value for name, value in run.task.tags.items() if isinstance(value, str | int | float)}
+
+
+def write_csv(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    # Without the byte-order mark, Excel would not read the file as UTF-8.
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        writer.writerow(columns)
+        writer.writerows([_inert(row.get(name)) for name in columns] for row in rows)
+
+
+def _inert(value: Any) -> Any:
+    is_formula = isinstance(value, str) and re.match(r"[\t\r\n]|\s*[-=+@\uff1d\uff0b\uff0d\uff20]", value)
+    return f"'{value}" if is_formula and not re.fullmatch(r"-\d+(?:\.\d+)?", value) else value

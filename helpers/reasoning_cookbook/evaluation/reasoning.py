@@ -1,0 +1,88 @@
+"""`reason`: one entry point for a question that has no gold answer."""
+
+import re
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from reasoning_cookbook.branches import Lane, in_lane
+from reasoning_cookbook.core import Checker, Example, Outcome, Problem, Run, Step, Task, Tool, as_html
+from reasoning_cookbook.evaluation.runner import run
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.paradigms.router import agent, router
+
+
+@dataclass(frozen=True)
+class Reasoning:
+    """`strategy` is the one that ran last, or "agent" or "simple". `run` has the whole trace."""
+
+    answer: str | None
+    strategy: str
+    status: Outcome
+    steps: Sequence[Step] = field(repr=False)
+    branches_explored: int
+    actions: int
+    revisions: int
+    tokens: int
+    seconds: float
+    run: Run = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return as_html(self.run)
+
+
+def simple(problem: Problem, model: ModelHandle, *, max_tokens: int = 2048) -> str:
+    return model.ask(problem.question, max_tokens=max_tokens, name="answer")
+
+
+_MODES: dict[str, Any] = {"route": router, "agent": agent, "simple": simple}
+
+
+def reason(
+    question: str,
+    model: Model,
+    *,
+    mode: str = "route",
+    tools: Sequence[Tool] = (),
+    examples: Sequence[Example] = (),
+    checker: Checker | None = None,
+    **routing: Any,
+) -> Reasoning:
+    """Answers `question` with the paradigm that its words suggest. `routing` holds the options of `router`.
+
+    The mode "agent" splits it into subtasks and routes each. The mode "simple" is one plain call.
+    """
+    if mode not in _MODES:
+        raise ValueError(f"There is no mode {mode!r}. Choose from: {', '.join(_MODES)}.")
+    done = run(_MODES[mode], Task(question, tools=tools, examples=examples, checker=checker), model, **routing)
+    searched = done.named("iteration")
+    return Reasoning(
+        answer=done.reply and re.split(r"(?im)^\W*(?:final )?answer\**:\**", done.reply)[-1].strip(),
+        strategy=done.named("strategy")[-1].output if mode == "route" else mode,
+        status=done.outcome,
+        steps=done.steps,
+        branches_explored=len(done.named("thought")) + (len(searched[-1].input["tree"]) - 1 if searched else 0),
+        actions=sum(step.kind == "tool" for step in done.steps),
+        revisions=len(done.named("revision")),
+        tokens=done.usage.tokens,
+        seconds=done.seconds,
+        run=done,
+    )
+
+
+async def areason(question: str, model: Model, **options: Any) -> Reasoning:
+    """`reason`, on a thread. Cancelling it stops the run before its next call."""
+    import asyncio
+
+    stop = threading.Event()
+
+    def work() -> Reasoning:
+        with in_lane(Lane(stop_flags=(stop,))):
+            return reason(question, model, **options)
+
+    try:
+        return await asyncio.to_thread(work)
+    finally:
+        stop.set()

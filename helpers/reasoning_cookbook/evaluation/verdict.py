@@ -1,0 +1,83 @@
+"""From scores and costs to a decision in words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import NormalDist, fmean, pvariance
+
+from reasoning_cookbook.evaluation.statistics import Z_95, chance_of_gap, paired_difference
+
+DEFAULT_MARGIN = 5.0
+_Z_POWER = NormalDist().inv_cdf(0.8)
+
+# Each arm's right runs on each task, in the same order of tasks.
+Scores = Mapping[str, Sequence[int]]
+
+
+def is_real(scores: Scores, first: str, second: str) -> bool:
+    """The widest of many gaps is wide by luck, so the test's 5% is shared among all pairs of arms."""
+    return chance_of_gap(scores[first], scores[second]) * max(math.comb(len(scores), 2), 1) < 0.05
+
+
+def contrast(scores: Scores, samples: float, first: str, second: str) -> str:
+    gap, low, high = (100 * share / samples for share in paired_difference(scores[first], scores[second]))
+    finding = "too few tasks to tell"
+    if is_real(scores, first, second):
+        finding = f"{first if gap > 0 else second} is more accurate"
+    return f"{first} against {second}: {gap:+.1f} points ({low:+.1f} to {high:+.1f}); {finding}."
+
+
+def _shortfall(scores: Scores, samples: float, arm: str, rival: str) -> tuple[float, float, int]:
+    """The mean and variance of the points by which `arm` trails, and the count behind them.
+
+    One win is added for each side (Bonett and Price's adjustment). Otherwise two arms that agreed on a handful
+    of tasks would seem certain to be equal.
+    """
+    gaps = [100 * (theirs - ours) / samples for ours, theirs in zip(scores[arm], scores[rival], strict=True)]
+    gaps += [100, -100]
+    return fmean(gaps), pvariance(gaps), len(gaps)
+
+
+def worst_shortfall(scores: Scores, samples: float, arm: str) -> float:
+    """The most that `arm` may trail any other by, in points: the top of a 95% interval."""
+    bounds = [_shortfall(scores, samples, arm, rival) for rival in scores if rival != arm]
+    return max(gap + Z_95 * math.sqrt(variance / count) for gap, variance, count in bounds)
+
+
+def tasks_needed(scores: Scores, samples: float, arm: str, margin: float) -> float:
+    """How many tasks would show `arm` to be within the margin four times in five, if its gaps stay as they are."""
+    bounds = [_shortfall(scores, samples, arm, rival) for rival in scores if rival != arm]
+    if any(gap >= margin for gap, _, _ in bounds):
+        return math.inf
+    return max(variance * ((Z_95 + _Z_POWER) / (margin - gap)) ** 2 for gap, variance, _ in bounds)
+
+
+def cheapest_within(scores: Scores, samples: float, costs: Mapping[str, float], margin: float) -> str | None:
+    shown = [arm for arm in scores if worst_shortfall(scores, samples, arm) <= margin]
+    return min(shown, key=lambda arm: (costs[arm], -sum(scores[arm])), default=None)
+
+
+def decision(scores: Scores, samples: float, costs: Mapping[str, float], margin: float) -> str:
+    best = max(scores, key=lambda arm: (sum(scores[arm]), -costs[arm]))
+    chosen, tasks = cheapest_within(scores, samples, costs, margin), len(scores[best])
+    if not sum(scores[best]):
+        return "No arm got any task right, so there is nothing to choose. Read a few runs, and check the grading."
+    cheaper = [arm for arm in scores if chosen is None or costs[arm] < costs[chosen]]
+    needed = {arm: tasks_needed(scores, samples, arm, margin) for arm in cheaper}
+    open_arms = [arm for arm in cheaper if needed[arm] < math.inf]
+
+    def more_tasks(arm: str) -> str:
+        count = max(needed[arm], 1.2 * tasks)
+        rounded = round(count, 1 - int(math.log10(count)))
+        return f"If the gaps hold, about {rounded:,.0f} tasks would show that {arm} is within {margin:g} points."
+
+    if chosen is not None:
+        lines = [f"Use {chosen}: it is the cheapest arm shown to be within {margin:g} points of the best."]
+        lines += [f"{arm} is cheaper, and may do. {more_tasks(arm)}" for arm in open_arms]
+    else:
+        behind = worst_shortfall(scores, samples, best)
+        lines = [
+            f"With {tasks} task{'s' * (tasks != 1)}, there are too few tasks to tell which arm is within {margin:g} "
+            f"points of the best. {best} scored highest, and is shown to be within {min(math.ceil(behind), 100)}."
+        ]
+        lines += [more_tasks(min(open_arms, key=needed.__getitem__))] if open_arms else []
+    return "\n".join(lines + [contrast(scores, samples, best, other) for other in scores if other != best])

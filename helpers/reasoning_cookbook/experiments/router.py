@@ -1,0 +1,65 @@
+"""Three paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
+
+from dataclasses import replace
+from functools import partial
+
+from reasoning_cookbook.core import Problem, Task
+from reasoning_cookbook.evaluation.reasoning import simple
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.experiments import react as in_archipelago
+from reasoning_cookbook.experiments import rewoo as in_colonies
+from reasoning_cookbook.experiments import self_consistency as on_chains
+from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.router import agent, router
+from reasoning_cookbook.tasks import colonies
+from reasoning_cookbook.tools import calculator
+
+YOUR_QUESTION = "Calculate 15% of 240."
+RESEARCH = "Look up the population of Frost Haven."
+TWO_PARTS = "Calculate 12 times 8, and write a one-line slogan with that number in it."
+
+
+def _with_calculator(task: Task) -> Task:
+    """Each line of a chain's worked example becomes a tool call too. Chain-of-thought sees the same prompt."""
+    examples = []
+    for example in task.examples:
+        sums = [move.thought.split(" = ") for move in example.moves]
+        moves = [
+            replace(m, tool="calculator", argument=a, result=r) for m, (a, r) in zip(example.moves, sums, strict=True)
+        ]
+        examples.append(replace(example, moves=moves))
+    return replace(task, tools=[calculator], examples=examples)
+
+
+def design(hard: bool) -> Experiment:
+    chains = on_chains.design(hard)
+    questions = in_colonies.design(hard).studies["questions"]
+    archipelago = in_archipelago.design(hard).studies["archipelago"]
+    families = {
+        "chains": [_with_calculator(task) for task in chains.tasks("chains")],
+        "colonies": questions.tasks,
+        "archipelago": [task for task in archipelago.tasks if not task.sample],
+    }
+    tasks = [replace(task, tags=task.tags | {"family": name}) for name, own in families.items() for task in own]
+
+    def act(problem: Problem, model: ModelHandle) -> str:
+        """ReAct under the limits of the notebook that captured it."""
+        is_archipelago = any(tool.name == "roads" for tool in problem.tools)
+        return str((archipelago.arms["ReAct (text)"] if is_archipelago else questions.arms["ReAct"])(problem, model))
+
+    vote = chains.studies["chains"].arms["self-consistency"]
+    arms: dict[str, Paradigm] = {
+        "chain-of-thought": partial(vote, k=1),
+        "self-consistency": partial(vote, k=3),
+        "ReAct": act,
+    }
+    studies = {
+        "fitting": Study(arms, [task for task in tasks if task.tags["seed"] < 16]),
+        "held out": Study(arms, [task for task in tasks if task.tags["seed"] >= 16]),
+        "research": Study({"router": router}, [Task(RESEARCH, tools=colonies.TOOLS, examples=colonies.examples())]),
+        "no tools": Study({"router": router}, [Task(RESEARCH)]),
+        "modes": Study({"agent": partial(agent, max_subtasks=2), "simple": simple}, [Task(TWO_PARTS)]),
+        "your question": Study({"router": router}, [Task(YOUR_QUESTION)]),
+    }
+    return Experiment(studies, chains.max_tokens, draws_on=["self_consistency", "rewoo", "react"])

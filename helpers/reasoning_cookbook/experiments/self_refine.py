@@ -1,0 +1,29 @@
+"""Self-Refine against redrafting, on constrained writing and on word problems."""
+
+from dataclasses import replace
+from functools import partial
+
+from reasoning_cookbook.core import Task
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.paradigms.self_refine import self_refine
+from reasoning_cookbook.tasks import word_problems, writing
+
+YOUR_QUESTION = "Write a two-line notice that the office is closed on Monday."
+
+
+def design(hard: bool) -> Experiment:
+    max_tokens = 4096 if hard else 200
+    refine = partial(self_refine, max_tokens=max_tokens)
+    arms: dict[str, Paradigm] = {
+        "first draft": partial(refine, max_revisions=0),
+        "Self-Refine": refine,
+        "redrafting": partial(refine, use_critique=False),
+    }
+    sums = [replace(task, examples=word_problems.EXAMPLES) for task in word_problems.generate(range(20), hard)]
+    studies = {
+        "writing": Study(arms, writing.generate(range(20), hard)),
+        "word problems": Study(arms, sums),
+        "your question": Study({"Self-Refine": self_refine}, [Task(YOUR_QUESTION)]),
+    }
+    return Experiment(studies, max_tokens)

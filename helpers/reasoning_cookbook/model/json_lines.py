@@ -1,0 +1,56 @@
+"""JSON Lines files that only grow, and survive an interrupted write."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel
+
+from reasoning_cookbook.model.manifest import CaptureError
+
+Line = TypeVar("Line", bound=BaseModel)
+
+
+class JsonLines(Generic[Line]):
+    def __init__(self, path: Path, kind: type[Line]) -> None:
+        self._path, self._kind = path, kind
+        self._bytes_read = self._lines_read = 0
+
+    def unread(self) -> Iterator[Line]:
+        """The lines that this object has neither read nor written yet."""
+        if not self._path.exists() or self._path.stat().st_size <= self._bytes_read:
+            return
+        with self._path.open("rb") as file:
+            file.seek(self._bytes_read)
+            for raw in file:
+                try:
+                    line = self._kind.model_validate(json.loads(raw)) if raw.strip() else None
+                except (ValueError, RecursionError) as error:
+                    if not raw.endswith(b"\n"):
+                        return  # An interruption tore the last line, and its call is made again.
+                    raise CaptureError(f"Line {self._lines_read + 1} of {self._path} is damaged: {error}") from None
+                self._bytes_read += len(raw)
+                self._lines_read += raw.endswith(b"\n")
+                if line is not None:
+                    yield line
+
+    def append(self, line: Line) -> None:
+        """The caller has to be the only writer."""
+        if next(self.unread(), None) is not None:
+            raise CaptureError(f"Something else is writing to {self._path}. Let it finish, and then resume.")
+        encoded = json.dumps(line.model_dump(exclude_defaults=True)).encode() + b"\n"
+        try:
+            with self._path.open("a+b") as file:
+                if file.tell() > self._bytes_read:
+                    file.truncate(self._bytes_read)  # All that is unread is a torn line.
+                if self._bytes_read:
+                    file.seek(self._bytes_read - 1)
+                    encoded = encoded if file.read(1) == b"\n" else b"\n" + encoded
+                file.write(encoded)
+        except OSError as error:
+            raise CaptureError(
+                f"Cannot write to {self._path}: {error.strerror}. What was recorded is intact, so mend that and resume."
+            ) from None
+        self._bytes_read += len(encoded)
+        self._lines_read += encoded.count(b"\n")

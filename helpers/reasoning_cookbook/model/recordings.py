@@ -1,0 +1,88 @@
+"""The lines of a capture, and the key by which a reply is found."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel
+
+
+class Place(NamedTuple):
+    """Where a request stands in its run: its branch, and how many identical ones came before it there."""
+
+    branch: str
+    repeat: int
+
+
+Key = tuple[str, Place]
+
+
+def digest(request: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(request, sort_keys=True, default=str).encode()).hexdigest()
+
+
+class Stopwatch:
+    """Times a call. Its start is the wall clock's, and its length comes from a clock that cannot jump."""
+
+    def __init__(self) -> None:
+        self._started_at, self._start = time.time(), time.perf_counter()
+
+    def seconds(self) -> float:
+        return round(time.perf_counter() - self._start, 4)
+
+    def stamp(self, place: Place) -> dict[str, Any]:
+        """The fields that say where and when a recording was made."""
+        times = {"started_at": round(self._started_at, 4), "ended_at": round(self._started_at + self.seconds(), 4)}
+        return place._asdict() | times
+
+
+class Recording(BaseModel, frozen=True):
+    branch: str
+    repeat: int
+    started_at: float
+    ended_at: float
+    error: str | None = None
+    request: dict[str, Any]
+
+    @property
+    def key(self) -> Key:
+        return digest(self.request), Place(self.branch, self.repeat)
+
+    @property
+    def seconds(self) -> float:
+        return round(self.ended_at - self.started_at, 6)
+
+
+class ModelCall(Recording, frozen=True):
+    """With an `error`, this is a stream that broke, and `response` holds only the text that had arrived."""
+
+    response: dict[str, Any]
+    chunks: list[tuple[float, int]] | None = None  # (seconds into the call, characters of text)
+
+    @property
+    def text(self) -> str:
+        return "".join(block["text"] for block in self.response["content"] if block["type"] == "text")
+
+    def timed_chunks(self) -> Iterator[tuple[float, str]]:
+        text, at = self.text, 0
+        for seconds, length in self.chunks or []:
+            yield seconds, text[at : at + length]
+            at += length
+        if text[at:]:
+            yield self.seconds, text[at:]
+
+
+class ToolCall(Recording, frozen=True):
+    """`result` is kept for external tools only. The others run again at replay, unless they timed out."""
+
+    result: Any = None
+
+
+class Charge(BaseModel, frozen=True):
+    """An attempt that may have been billed, though no `usage` came back."""
+
+    usd: float
+    cause: Literal["no reply", "broken stream"]
+    tokens: int = 0

@@ -1,0 +1,146 @@
+"""LATS (Zhou et al. 2023, arXiv 2310.04406): Monte Carlo tree search over an agent's real actions."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from reasoning_cookbook.core import Outcome, Problem, Stop, Tool, copy_tools
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.react import REACT, first_action, observe, react_turns
+from reasoning_cookbook.paradigms.reflexion import reflect
+from reasoning_cookbook.tools.calling import menu
+
+
+# %% node
+@dataclass(eq=False)
+class Node:
+    tools: Sequence[Tool]  # the environment as this node's actions have left it
+    turns: tuple[str, ...] = ()  # what the model wrote, and what it observed
+    path: tuple[str, ...] = ()  # the same, a line an action
+    answer: str | None = None
+    children: list["Node"] = field(default_factory=list)
+    visits: int = 1  # The model's value counts as the first visit.
+    total: float = 0.0
+    exhausted: bool = False
+
+
+def uct(child: Node, parent: Node, exploration: float) -> float:
+    return child.total / child.visits + exploration * math.sqrt(math.log(parent.visits) / child.visits)
+
+
+def select(root: Node, exploration: float) -> list[Node]:
+    """The path to a leaf, choosing level by level among the children that have something left to try."""
+    path = [root]
+    while path[-1].children:
+        parent = path[-1]
+        path.append(max((c for c in parent.children if not c.exhausted), key=lambda c: uct(c, parent, exploration)))
+    return path
+
+
+def backpropagate(path: Sequence[Node], reward: float) -> None:
+    for node in reversed(path):
+        node.visits += 1
+        node.total += reward
+        if node.children:
+            node.exhausted = all(child.exhausted for child in node.children)
+
+
+# %% policy
+def with_notes(question: str, reflections: Sequence[str]) -> str:
+    return "\n- ".join([f"{question}\n\nFrom your earlier attempts:", *reflections]) if reflections else question
+
+
+def act(node: Node, problem: Problem, reflections: Sequence[str], model: ModelHandle, max_tokens: int) -> Node:
+    """One sampled action, really taken, in a copy of the node's environment."""
+    examples = [turn for example in problem.examples for turn in react_turns(example)]
+    history = [*examples, with_notes(problem.question, reflections), *node.turns]
+    system = REACT.format(tools=menu(problem.tools))
+    reply = model.ask(
+        history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn", partial_ok=True
+    )
+    name, argument, said = first_action(reply)
+    if name.lower() == "finish":
+        return Node(node.tools, path=(*node.path, answer := f"Answer: {argument.strip()}"), answer=answer)
+    tools = copy_tools(node.tools)
+    observation = observe(name, argument, tools)
+    turns = (*node.turns, said, f"Observation: {observation}")
+    return Node(tools, turns, (*node.path, f"{name}[{argument}] -> {observation}"))
+
+
+# %% value
+JUDGE = "Say how likely these actions are to lead to a right answer, as one score from 0 to 10."
+SAMPLE_SCORES = [
+    "Who wrote Dune?\n\nActions:\nsearch[dunes] -> Nothing found.",
+    "Score: 2",
+    "What is 12 squared?\n\nActions:\ncalculator[12 * 12] -> 144",
+    "Score: 10",
+    "How old is Mo's sister?\n\nActions:\nlookup[Mo] -> Sister: Liv.",
+    "Score: 7",
+]
+
+
+def value(node: Node, question: str, reflections: Sequence[str], model: ModelHandle) -> float:
+    """The model's opinion, given after it has seen what the action really did."""
+    prompt = "\n".join([with_notes(question, reflections), "", "Actions:", *node.path])
+    reply = model.ask([*SAMPLE_SCORES, prompt], system=JUDGE, max_tokens=8, name="value", partial_ok=True)
+    score = re.search(r"\d{1,2}", reply)
+    return min(int(score[0]), 10) / 10 if score else 0.5
+
+
+# %% expand
+def expand(
+    leaf: Node, problem: Problem, reflections: Sequence[str], model: ModelHandle, samples: int, max_tokens: int
+) -> None:
+    sampled = [act(leaf, problem, reflections, model, max_tokens) for _ in range(samples)]
+    leaf.children = list({child.path: child for child in sampled}.values())  # The same action twice is one child.
+    for child in leaf.children:
+        # An answer needs no opinion: it goes to the front, and the checker settles it.
+        child.total = 1.0 if child.answer else value(child, problem.question, reflections, model)
+
+
+def snapshot(node: Node) -> list[tuple[tuple[str, ...], int, float]]:
+    below = [entry for child in node.children for entry in snapshot(child)]
+    return [(node.path, node.visits, node.total / node.visits), *below]
+
+
+# %% lats
+def lats(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    iterations: int = 10,
+    samples: int = 3,
+    exploration: float = 1.0,
+    max_steps: int = 10,
+    max_calls: int = 100,
+    max_tokens: int = 1024,
+) -> str:
+    """The reward is the task's checker. No iteration starts once `max_calls` calls have been made."""
+    if problem.checker is None or not problem.tools:
+        raise ValueError("LATS needs tools to act with, and a checker for its reward: give the Task both.")
+    if min(iterations, samples, max_steps) < 1:
+        raise ValueError("iterations, samples and max_steps must be at least 1.")
+    root, reflections, last_answer = Node(problem.tools), list[str](), None
+    for iteration in range(1, iterations + 1):
+        path = select(root, exploration)
+        if path[-1].answer is None and len(path[-1].path) <= max_steps:
+            expand(path[-1], problem, reflections[-3:], model, samples, max_tokens)
+            path.append(max(path[-1].children, key=lambda child: child.total))
+        end = path[-1]
+        while end.answer is None and len(end.path) <= max_steps:  # The rollout, which is not kept in the tree.
+            end = act(end, problem, reflections[-3:], model, max_tokens)
+        reward = float(end.answer is not None and problem.checker.accepts(end.answer))
+        path[-1].exhausted = end is path[-1]
+        backpropagate(path, reward)
+        model.note(
+            "iteration", f"{iteration}: reward {reward:g}", tree=snapshot(root), chosen=path[-1].path, end=end.path
+        )
+        last_answer = end.answer or last_answer
+        if reward:
+            return str(end.answer)
+        if root.exhausted or model.usage.calls >= max_calls or iteration == iterations:
+            break
+        reflections.append(reflect(problem.question, "\n".join(end.path), model))
+    why = "The tree is exhausted." if root.exhausted else f"No accepted answer after {iteration} iterations."
+    raise Stop(Outcome.STEP_LIMIT, why, answer=last_answer)

@@ -1,0 +1,50 @@
+"""The paradigms by name, and what each needs of a task."""
+
+from collections.abc import Callable
+from typing import Any
+
+from reasoning_cookbook.paradigms.best_of import best_of
+from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot
+from reasoning_cookbook.paradigms.direct import direct, few_shot_direct
+from reasoning_cookbook.paradigms.lats import lats
+from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
+from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute
+from reasoning_cookbook.paradigms.plan_and_solve import plan_and_solve
+from reasoning_cookbook.paradigms.react import react
+from reasoning_cookbook.paradigms.reflexion import reflexion
+from reasoning_cookbook.paradigms.rewoo import rewoo
+from reasoning_cookbook.paradigms.self_consistency import self_consistency
+from reasoning_cookbook.paradigms.self_refine import self_refine
+from reasoning_cookbook.paradigms.thinking import thinking
+from reasoning_cookbook.paradigms.tool_loop import tool_loop
+from reasoning_cookbook.paradigms.tree_of_thoughts import tree_of_thoughts
+
+# The fields of a Task without which a paradigm would not be itself.
+NEEDS: dict[Callable[..., Any], tuple[str, ...]] = {
+    direct: (),
+    few_shot_direct: (),
+    chain_of_thought: (),
+    few_shot_cot: ("examples",),
+    self_consistency: (),
+    plan_and_solve: (),
+    react: ("tools",),
+    tool_loop: ("tools",),
+    rewoo: ("tools",),
+    llm_compiler: ("tools",),
+    plan_and_execute: ("tools",),
+    best_of: ("checker",),
+    reflexion: ("checker",),
+    self_refine: (),
+    tree_of_thoughts: (),
+    lats: ("tools", "checker"),
+    thinking: (),
+}
+PARADIGMS = {paradigm.__name__: paradigm for paradigm in NEEDS}
+
+
+def lacking(paradigm: Callable[..., Any], problem: object) -> list[str]:
+    """What a problem or a task lacks for this paradigm. A reader's own function needs nothing."""
+    while hasattr(paradigm, "func"):
+        paradigm = paradigm.func
+    needs = next((needs for known, needs in NEEDS.items() if known is paradigm), ())
+    return [need for need in needs if not getattr(problem, need)]

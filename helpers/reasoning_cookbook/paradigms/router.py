@@ -1,0 +1,120 @@
+"""A router: it picks a paradigm from the question alone, and falls back when that one visibly fails."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from reasoning_cookbook.core import Outcome, Problem, Stop
+from reasoning_cookbook.grading import extract_answer
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
+from reasoning_cookbook.paradigms.registry import PARADIGMS, lacking
+
+# %% classify
+KEYWORDS = {
+    "math": ["calculate", "compute", "solve", "equation", "formula"],
+    "code": ["code", "program", "function", "implement", "debug"],
+    "research": ["search", "find information", "look up", "research"],
+    "planning": ["plan", "design", "strategy", "organize", "roadmap"],
+    "creative": ["write", "create", "compose", "draft", "story", "poem"],
+    "analytical": ["analyze", "compare", "evaluate", "assess", "review"],
+    "simple": ["what is", "who is", "when did", "define", "list"],
+}
+ROUTES = dict.fromkeys([*KEYWORDS, "unknown"], "chain_of_thought") | {
+    "code": "self_refine",
+    "research": "react",
+    "planning": "tree_of_thoughts",
+    "creative": "self_refine",
+}
+
+
+def classify(question: str) -> str:
+    """The kind with most keywords in the question, as whole words. A tie goes to the kind that is listed first."""
+    words = " " + " ".join(re.findall(r"\w+", question.casefold())) + " "
+    hits = {kind: sum(f" {keyword} " in words for keyword in keywords) for kind, keywords in KEYWORDS.items()}
+    return max(hits, key=lambda kind: hits[kind]) if any(hits.values()) else "unknown"
+
+
+# %% strategies
+IN_STEPS = 'Think step by step, in at most {} steps. Then write "Answer:" and your whole answer.'
+
+
+def reason_in_steps(problem: Problem, model: ModelHandle, *, max_steps: int = 10, max_tokens: int = 2048) -> str:
+    """Chain-of-thought in one call, as the answer may be a page of text. It is few-shot if there are examples."""
+    turns = [*worked_turns(problem.examples), problem.question]
+    return model.ask(turns, system=IN_STEPS.format(max_steps), max_tokens=max_tokens, name="reasoning")
+
+
+Strategies = Mapping[str, Callable[..., Any]]
+STRATEGIES: Strategies = PARADIGMS | {"chain_of_thought": reason_in_steps}
+
+
+def attempt(name: str, problem: Problem, model: ModelHandle, strategies: Strategies, options: Mapping[str, Any]) -> str:
+    """Runs one strategy. A failure that shows without the gold is raised as a `Stop`."""
+    model.note("strategy", name)
+    if missing := lacking(strategies[name], problem):
+        raise Stop(Outcome.NO_ANSWER, f"{name} needs {' and '.join(missing)}.")
+    settings = dict(options.get(name, {}))
+    reply = str(strategies[name](problem, model.using(settings.pop("model", None)), **settings) or "")
+    if not reply.strip() or (re.search(r"answer\W*$", reply, re.IGNORECASE) and extract_answer(reply) is None):
+        raise Stop(Outcome.NO_ANSWER, f"{name} gave no answer.")
+    return reply
+
+
+# %% router
+def router(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    strategy: str | None = None,
+    routes: Mapping[str, str] | None = None,
+    fallback: str | None = "chain_of_thought",
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    strategies: Strategies | None = None,
+) -> str:
+    """`routes` and `strategies` add to the defaults. `options` has each strategy's settings, `model` among them."""
+    routes, strategies, options = {**ROUTES, **(routes or {})}, {**STRATEGIES, **(strategies or {})}, options or {}
+    if unknown := routes.keys() - ROUTES.keys():
+        raise ValueError(f"There is no kind of question {min(unknown)!r}. Choose from: {', '.join(ROUTES)}.")
+    if unknown := {name for name in [strategy, fallback, *routes.values(), *options] if name} - strategies.keys():
+        raise ValueError(f"There is no strategy {min(unknown)!r}. Choose from: {', '.join(strategies)}.")
+    chosen = strategy or routes[classify(problem.question)]
+    try:
+        return attempt(chosen, problem, model, strategies, options)
+    except Stop as failure:
+        # A refusal is not to be worked round, and another strategy has no more money than this one.
+        if not fallback or fallback == chosen or failure.outcome in (Outcome.REFUSED, Outcome.OVER_BUDGET):
+            raise
+        model.note("fallback", f"{chosen} ended as {failure.outcome}. {failure}")
+        try:
+            return attempt(fallback, problem, model, strategies, options)
+        except Stop as second:
+            raise Stop(second.outcome, str(second), second.answer or failure.answer) from None
+
+
+# %% agent
+SPLIT = "Split the task into at most {} subtasks, in the order they must be done. Write one numbered subtask a line."
+COMBINE = '{}\n\nThe subtasks gave:\n{}\n\nCombine these. Write "Answer:" and your whole answer.'
+
+
+def agent(
+    problem: Problem, model: ModelHandle, *, max_subtasks: int = 4, max_tokens: int = 2048, **routing: Any
+) -> str:
+    """Splits the task, routes each subtask by its own words, and combines the results."""
+    listed = model.ask(
+        problem.question, system=SPLIT.format(max_subtasks), max_tokens=300, name="split", partial_ok=True
+    )
+    subtasks = re.findall(r"^\W*\d+[.)]\W*(\w.*)", listed, re.MULTILINE)[:max_subtasks] or [problem.question]
+    routes, done = {**ROUTES, **(routing.get("routes") or {})}, list[str]()
+    for subtask in subtasks:
+        asked = "\n\n".join([f"The whole task: {problem.question}", *done, f"Do only this part: {subtask}"])
+        settings = routing | {"strategy": routing.get("strategy") or routes[classify(subtask)]}
+        try:
+            result = router(replace(problem, question=asked, checker=None), model, **settings)
+        except Stop as failure:
+            if failure.outcome in (Outcome.REFUSED, Outcome.OVER_BUDGET):
+                raise
+            result = f"This failed: {failure}"
+        done.append(f"{subtask}\n{result}")
+    return model.ask(COMBINE.format(problem.question, "\n\n".join(done)), max_tokens=max_tokens, name="combine")

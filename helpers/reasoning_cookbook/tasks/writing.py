@@ -1,0 +1,64 @@
+"""Sentences to write under constraints that code can check."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from reasoning_cookbook.core import Checker, Example, Task
+
+_WORDS = "bread river lamp horse garden ticket winter ladder doctor window candle market bridge pocket letter mirror"
+_OPENINGS = ["Yesterday", "Nobody", "Every", "When", "Our"]
+
+
+@dataclass(frozen=True)
+class Brief:
+    words: Sequence[str]
+    opening: str
+    fewest: int
+    most: int
+
+    @property
+    def question(self) -> str:
+        length = f"exactly {self.most}" if self.fewest == self.most else f"{self.fewest} to {self.most}"
+        return (
+            f'Write one sentence of {length} words. Start it with "{self.opening}", and use: {", ".join(self.words)}.'
+        )
+
+    def faults(self, reply: str) -> list[str]:
+        """The constraints that the reply breaks. The sentence is what follows "Answer:", or else all of it."""
+        sentence = re.split(r"answer:", reply, flags=re.IGNORECASE)[-1].strip(' \n"“”*')
+        words = re.findall(r"\w+(?:['’-]\w+)*", sentence.casefold())
+        kept = {
+            "one sentence": not re.search(r"[.!?]\W+\w|\n\s*\w", sentence),
+            "length": self.fewest <= len(words) <= self.most,
+            "opening": words[:1] == [self.opening.casefold()],
+        } | {word: any(re.fullmatch(rf"{word}(?:['’]?s)?", used) for used in words) for word in self.words}
+        return [name for name, is_kept in kept.items() if not is_kept]
+
+    def task(self, **tags: object) -> Task:
+        return Task(
+            self.question,
+            examples=EXAMPLES,
+            checker=Checker(lambda reply: not self.faults(reply)),
+            grader=lambda reply, _: not self.faults(reply),
+            tags={**tags, "brief": self},
+        )
+
+
+WORKED = {
+    Brief(("cat", "piano", "rain"), "Today", 8, 14): "Today the cat slept on the piano through the rain.",
+    Brief(("apple", "boat", "king", "rope"), "Some", 8, 14): "Some king tied his boat with rope and ate an apple.",
+}
+EXAMPLES = tuple(Example(brief.question, sentence) for brief, sentence in WORKED.items())
+
+
+def generate(seeds: Iterable[int], hard: bool = False) -> list[Task]:
+    """Three words in 8 to 14, or if `hard`, ten words in an exact length."""
+    tasks = []
+    for seed in seeds:
+        rng = Random(f"writing {seed}")
+        lengths = [rng.randint(24, 34)] * 2 if hard else [8, 14]
+        words = tuple(rng.sample(_WORDS.split(), 10 if hard else 3))
+        tasks.append(Brief(words, rng.choice(_OPENINGS), *lengths).task(seed=seed))
+    return tasks

@@ -1,0 +1,42 @@
+"""Accuracy against cost, with the arms that nothing beats on both."""
+
+from collections.abc import Mapping
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+
+from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure
+
+
+def frontier_chart(comparison: Comparison, title: str = "Accuracy against cost") -> Picture:
+    figure, (panel,) = new_figure(title, comparison.source, height=3.6)
+    return Picture(figure, f"{title}: {_draw(panel, comparison)}")
+
+
+def _draw(panel: Axes, comparison: Comparison) -> str:
+    rows: Mapping[str, dict[str, float]] = {row["name"]: row for row in comparison.rows if row["graded"]}
+    scale = 1000 if comparison.priced else 1
+    cost = {arm: scale * comparison.cost(arm) / row["runs"] for arm, row in rows.items()}
+    frontier, colour = [arm for arm in comparison.frontier if arm in rows], colours(list(rows))
+    handles = []
+    for index, (arm, row) in enumerate(rows.items()):
+        panel.vlines(cost[arm], row["low"], row["high"], color=colour[arm], alpha=0.45)
+        marker = "osD^vP*X"[index % 8]
+        handles += panel.plot(cost[arm], row["accuracy"], marker, color=colour[arm], markersize=8, clip_on=False)
+    steps = [cost[arm] for arm in frontier], [rows[arm]["accuracy"] for arm in frontier]
+    handles += panel.plot(*steps, ":", drawstyle="steps-post", color=GREY, zorder=0)
+    if rows and min(cost.values()) > 0:
+        panel.set_xscale("log")
+        panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        panel.xaxis.set_minor_formatter(NullFormatter())
+        panel.set_xlim(min(cost.values()) / 1.6, max(cost.values()) * 1.6)
+    panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    unit = "dollars for 1,000 runs" if comparison.priced else "tokens a run, in and out"
+    panel.set(xlabel=unit, ylabel="right, with 95% interval", ylim=(-0.02, 1.02))
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.grid(alpha=0.25)
+    labels = [*map(literal, rows), "frontier"]
+    panel.legend(handles, labels, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
+    points = "; ".join(f"{arm} {row['accuracy']:.0%} at {cost[arm]:,.5g}" for arm, row in rows.items())
+    return f"{points} ({unit}). On the frontier: {', '.join(frontier)}."
