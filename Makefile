@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN ?= .venv/bin
 INSTALLED ?= .venv/installed
 
-.PHONY: lab test local-model refresh
+.PHONY: lab test local-model refresh benchmark test-wheel
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks $(ARGS)
@@ -14,6 +14,12 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --nbval $(ARGS)
+
+test-wheel: $(INSTALLED)
+	$(BIN)/pytest tests/installed.py $(ARGS)
+
+benchmark: $(INSTALLED)
+	PYTHONPATH=tests $(BIN)/python benchmarks/speed.py $(ARGS)
 
 local-model: $(INSTALLED)
 	$(BIN)/reasoning-cookbook local-model $(ARGS)

@@ -7,6 +7,7 @@ import nbformat
 from reasoning_cookbook import open_model
 from reasoning_cookbook.evaluation.caching import SCOPES, dollars_a_run
 from reasoning_cookbook.evaluation.timelines import MODES
+from reasoning_cookbook.evaluation.trials import solved_by_trial
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.experiments.llm_compiler import timelines
 
@@ -98,3 +99,22 @@ def test_llm_compiler():
     again = sum(len(done.named("planner")) == 3 for done in renamed)
     assert f"only {sum(done.correct for done in renamed)} end with it. In {again}," in shipped.prose
     assert f"makes up {shipped.study('outage').runs[0].answer}" in shipped.prose
+
+
+def test_reflexion():
+    shipped = Shipped("08_reflexion")
+    results = shipped.study("puzzles")
+    reflected, _, blind = (solved_by_trial(results[arm], 3) for arm in results.arms)
+    scores = f"took Reflexion from {reflected[0]} to {reflected[2]}, and blind retry also to {blind[2]}"
+    assert scores in shipped.prose and scores in README
+    assert f"{results.cost(results.arms[0]) / results.cost(results.arms[2]) - 1:.0%} more tokens" in shipped.prose
+    notes, last, none = shipped.rows("retries")
+    assert (
+        f"{notes[2]} of Reflexion's {notes[1]} retries repeat a rejected answer, against {none[2]} of {none[1]}"
+        in shipped.prose
+    )
+    assert f"with {last[2]} of {last[1]}" in shipped.prose and f"{notes[3]} of its retries were cut" in shipped.prose
+    assert [step.error for step in shipped.study("classic").runs[0].named("actor")] == ["cut off"] * 3
+    before, after = solved_by_trial(results.runs[:10], 1)[0], shipped.study("self-judged").table.correct.item()
+    assert f"take {before} right answers of 10 down to {after}" in shipped.prose
+    assert list(shipped.study("never satisfied").table.correct) == [0, 1]

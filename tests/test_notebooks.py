@@ -34,6 +34,8 @@ def test_the_algorithm_cells_are_the_whole_module(path):
     cells = {cell.metadata.origin: cell.source for cell in algorithm_cells(read(path))}
     assert cells == {origin: algorithm_source(origin) for origin in cells}
     file = f"paradigms/{path.stem[3:]}.py"
+    if path.stem[3:] == "your_own_tasks":
+        return
     sections = re.findall(r"^# %% (\w+)", (ROOT / "helpers/reasoning_cookbook" / file).read_text("utf-8"), re.MULTILINE)
     assert sections and {f"{file}:{name}" for name in sections} <= cells.keys()
 

@@ -1,12 +1,14 @@
 """Gold answers, worked out again from the questions' own words."""
 
 import re
+import sqlite3
+from contextlib import closing
 from fractions import Fraction
 
 import pytest
 
-from reasoning_cookbook import ToolError, grade
-from reasoning_cookbook.tasks import colonies, swaps, word_problems
+from reasoning_cookbook import ToolError, grade, load_tasks
+from reasoning_cookbook.tasks import colonies, shop, swaps, word_problems
 from reasoning_cookbook.tasks.colony_service import remote_tools
 from reasoning_cookbook.tools import calculator
 
@@ -93,3 +95,17 @@ def test_lookups_in_process_and_over_http(population):
         population("Kepler")
     with pytest.raises(ToolError, match="renamed Amber Basin"):
         population("Fort Lowell")
+
+
+def test_the_shops_files_are_its_generators_and_its_tools_agree_with_its_answers(tmp_path):
+    def dump(path):
+        with closing(sqlite3.connect(path)) as database:
+            return list(database.iterdump())
+
+    shop.write_database(tmp_path / "orders.sqlite")
+    assert dump(tmp_path / "orders.sqlite") == dump(shop.SHOP / "orders.sqlite")
+    tasks = load_tasks(shop.SHOP / "questions.csv")
+    assert [(t.question, t.answer) for t in tasks] == [(q, str(a)) for q, a, _ in shop.questions()] and len(tasks) == 40
+    assert tasks[4].answer == str(shop.price(shop.product(shop.last_order("blue cafe"))))
+    with pytest.raises(ToolError, match="We sell no"):
+        shop.price("x' OR '1' = '1")

@@ -9,7 +9,7 @@ from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.statistics import Estimate
 
 PILOT_TASKS = 5
-COVERAGE = 0.9
+_T_90 = 2.132  # Student's t for a 90% interval from five values
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,11 +60,9 @@ def extrapolate(pilot: Sequence[Sequence[Run]], tasks: int, workers: int) -> For
 
 def _total(seen: Sequence[float], tasks: int) -> Estimate:
     """What was seen, plus a t interval for the rest. It is a ratio either way, as costs have a long upper tail."""
-    from scipy.special import stdtrit
-
     unseen, typical = tasks - len(seen), mean(seen)
     if not unseen or not typical:
         return Estimate(sum(seen), sum(seen), sum(seen))
     error = stdev(seen) * math.sqrt(1 / len(seen) + 1 / unseen) / typical
-    factor = math.exp(stdtrit(len(seen) - 1, (1 + COVERAGE) / 2) * error)
+    factor = math.exp(_T_90 * error)
     return Estimate(*(sum(seen) + unseen * typical * scale for scale in (1, 1 / factor, factor)))

@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
 from reasoning_cookbook.branches import thread_map
@@ -18,22 +19,33 @@ from reasoning_cookbook.paradigms.registry import lacking
 Arms = Sequence[Paradigm] | Mapping[str, Paradigm]
 
 
-def run_all(jobs: Sequence[tuple[Paradigm, Task]], model: Model, workers: int) -> list[Run]:
-    """The runs, in the order given. Live, it shows progress and what has been spent."""
-    if not model.live or model.budget.closed:  # A replay waits for nothing, so threads would only slow it.
+def run_all(
+    jobs: Sequence[tuple[Paradigm, Task]],
+    model: Model,
+    workers: int,
+    news: Callable[[int, Run], object | None] = lambda at, run: None,
+) -> list[Run]:
+    """The runs, in the order given. Live, it shows progress, what has been spent, and any `news` of a finished run."""
+    if workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}.")
+    if not jobs or not model.live or model.budget.closed:  # A replay waits for nothing, so threads would slow it.
         return [run(*job, model) for job in jobs]
     from tqdm import tqdm
 
+    reporting = threading.Lock()
     with tqdm(total=len(jobs), unit="run") as progress:
 
-        def run_one(job: tuple[Paradigm, Task]) -> Run:
-            finished = run(*job, model)
-            spent = f"${model.budget.spent:.4f}" if model.price else f"{model.capture.tokens:,} tokens"
-            progress.set_postfix_str(f"{spent} spent", refresh=False)
-            progress.update()
+        def run_one(at: int) -> Run:
+            finished = run(*jobs[at], model)
+            with reporting:
+                if message := news(at, finished):
+                    progress.write(str(message), file=sys.stderr)
+                spent = f"${model.budget.spent:.4f}" if model.price else f"{model.capture.tokens:,} tokens"
+                progress.set_postfix_str(f"{spent} spent", refresh=False)
+                progress.update()
             return finished
 
-        return thread_map(run_one, jobs, workers)
+        return thread_map(run_one, range(len(jobs)), workers)
 
 
 def compare(
@@ -45,26 +57,31 @@ def compare(
     """
     require_margin(margin)
     arms, tasks = _checked(paradigms, tasks, model)
-    order = _shuffled(len(tasks))
-    may_spend = model.live and not model.budget.closed
-    pilot_size = PILOT_TASKS if may_spend and len(tasks) > PILOT_TASKS else 0
-    if may_spend:
+    if model.live and not model.budget.closed:
         print(_spending_bound(len(arms) * len(tasks), model), file=sys.stderr)
-    by_task = _task_by_task(arms, [tasks[at] for at in order[:pilot_size]], model, workers)
-    if by_task and not _unfinished(by_task):
-        print(extrapolate(by_task, len(tasks), workers), file=sys.stderr)
-    by_task += _task_by_task(arms, [tasks[at] for at in order[pilot_size:]], model, workers)
-    in_order = [runs for _, runs in sorted(zip(order, by_task, strict=True))]
-    return Comparison({arm: [runs[at] for runs in in_order] for at, arm in enumerate(arms)}, margin)
+    pilot: dict[int, Run] = {}
+
+    def forecast_once_piloted(at: int, finished: Run) -> Forecast | None:
+        if len(tasks) <= PILOT_TASKS or at >= PILOT_TASKS * len(arms) or finished.outcome in UNFINISHED:
+            return None
+        pilot[at] = finished
+        if len(pilot) < PILOT_TASKS * len(arms):
+            return None
+        return extrapolate(_by_task([pilot[at] for at in sorted(pilot)], arms), len(tasks), workers)
+
+    order = _shuffled(len(tasks))
+    runs = run_all(_jobs(arms, [tasks[at] for at in order]), model, workers, forecast_once_piloted)
+    in_order = [own for _, own in sorted(zip(order, _by_task(runs, arms), strict=True))]
+    return Comparison({arm: [own[at] for own in in_order] for at, arm in enumerate(arms)}, margin)
 
 
 def forecast(paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: int = 8) -> Forecast:
     """Runs every arm on five of the tasks, and extrapolates. `compare` then reuses those calls."""
     arms, tasks = _checked(paradigms, tasks, model)
-    pilot = _task_by_task(arms, [tasks[at] for at in _shuffled(len(tasks))[:PILOT_TASKS]], model, workers)
-    if stopped := _unfinished(pilot):
+    runs = run_all(_jobs(arms, [tasks[at] for at in _shuffled(len(tasks))[:PILOT_TASKS]]), model, workers)
+    if stopped := [each for each in runs if each.outcome in UNFINISHED]:
         raise Halt(f"The pilot is unfinished, so there is no forecast. {stopped[0].detail}")
-    return extrapolate(pilot, len(tasks), workers)
+    return extrapolate(_by_task(runs, arms), len(tasks), workers)
 
 
 def _checked(paradigms: Arms, tasks: Iterable[Task], model: Model) -> tuple[dict[str, Paradigm], list[Task]]:
@@ -100,15 +117,13 @@ def _shuffled(count: int) -> list[int]:
     return Random(0).sample(range(count), count)
 
 
-def _task_by_task(arms: Mapping[str, Paradigm], tasks: Sequence[Task], model: Model, workers: int) -> list[list[Run]]:
+def _jobs(arms: Mapping[str, Paradigm], tasks: Sequence[Task]) -> list[tuple[Paradigm, Task]]:
     """Every arm on one task before the next, so that a stopped sweep has whole tasks."""
-    jobs = [(paradigm, task) for task in tasks for paradigm in arms.values()]
-    runs = iter(run_all(jobs, model, workers) if jobs else [])
-    return [[next(runs) for _ in arms] for _ in tasks]
+    return [(paradigm, task) for task in tasks for paradigm in arms.values()]
 
 
-def _unfinished(by_task: Sequence[Sequence[Run]]) -> list[Run]:
-    return [run for runs in by_task for run in runs if run.outcome in UNFINISHED]
+def _by_task(runs: Sequence[Run], arms: Mapping[str, Paradigm]) -> list[Sequence[Run]]:
+    return [runs[at : at + len(arms)] for at in range(0, len(runs), len(arms))]
 
 
 def _spending_bound(runs: int, model: Model) -> str:

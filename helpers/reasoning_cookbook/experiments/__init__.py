@@ -17,7 +17,12 @@ NAMES = (
     "llm_compiler",
     "plan_and_execute",
     "reflexion",
+    "self_refine",
+    "tree_of_thoughts",
+    "lats",
     "thinking",
+    "router",
+    "your_own_tasks",
 )
 
 

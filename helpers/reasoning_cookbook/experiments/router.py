@@ -1,16 +1,22 @@
 """Three paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from reasoning_cookbook.core import Problem, Task
+from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.reasoning import simple
 from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.evaluation.sweep import compare
 from reasoning_cookbook.experiments import react as in_archipelago
 from reasoning_cookbook.experiments import rewoo as in_colonies
 from reasoning_cookbook.experiments import self_consistency as on_chains
 from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.paradigms.learned_routers import cascade, fit
 from reasoning_cookbook.paradigms.router import agent, router
 from reasoning_cookbook.tasks import colonies
 from reasoning_cookbook.tools import calculator
@@ -20,6 +26,23 @@ RESEARCH = "Look up the population of Frost Haven."
 TWO_PARTS = "Calculate 12 times 8, and write a one-line slogan with that number in it."
 
 
+# %% routed
+def routed(experiment: Experiment, model: Model) -> Comparison:
+    arms, fitting = experiment.studies["fitting"].arms, experiment.compare("fitting", model)
+    choose = fit({arm: fitting[arm] for arm in arms})
+    captured = {"chain_of_thought": arms["chain-of-thought"], "react": arms["ReAct"]}
+    routers: dict[str, Callable[..., Any]] = {
+        "keyword router": partial(router, strategies=captured),
+        "fitted router": lambda problem, handle: arms[choose(problem.question)](problem, handle),
+        "cascade": partial(cascade, escalate=arms["ReAct"], max_tokens=experiment.max_tokens),
+    }
+    results = compare({**arms, **routers}, experiment.tasks("held out"), model)
+    by_task = zip(*(results[arm] for arm in arms), strict=True)
+    best = [min(runs, key=lambda done: (not done.correct, done.usage.tokens)) for runs in by_task]
+    return results.beside(Comparison({"per-task best (oracle)": best}))
+
+
+# %%
 def _with_calculator(task: Task) -> Task:
     """Each line of a chain's worked example becomes a tool call too. Chain-of-thought sees the same prompt."""
     examples = []
@@ -62,4 +85,5 @@ def design(hard: bool) -> Experiment:
         "modes": Study({"agent": partial(agent, max_subtasks=2), "simple": simple}, [Task(TWO_PARTS)]),
         "your question": Study({"router": router}, [Task(YOUR_QUESTION)]),
     }
-    return Experiment(studies, chains.max_tokens, draws_on=["self_consistency", "rewoo", "react"])
+    measured = Experiment(studies, chains.max_tokens, draws_on=["self_consistency", "rewoo", "react"])
+    return replace(measured, measure=partial(routed, measured))

@@ -9,6 +9,7 @@ from reasoning_cookbook.model.source import replay
 FAMILIES = {
     "Word problems": [("plan_and_solve", "word problems")],
     "Colony questions": [("rewoo", "questions"), ("llm_compiler", "questions")],
+    "Swap puzzles": [("reflexion", "puzzles")],
 }
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from reasoning_cookbook.core import Task
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.self_refine import self_refine
 from reasoning_cookbook.tasks import word_problems, writing
 
@@ -21,9 +22,12 @@ def design(hard: bool) -> Experiment:
         "redrafting": partial(refine, use_critique=False),
     }
     sums = [replace(task, examples=word_problems.EXAMPLES) for task in word_problems.generate(range(20), hard)]
+    briefs = writing.generate(range(20), hard)
+    kinds = {"writing": briefs, "word problem": sums}
+    tasks = [replace(task, tags=task.tags | {"kind": kind}) for kind, own in kinds.items() for task in own]
     studies = {
-        "writing": Study(arms, writing.generate(range(20), hard)),
-        "word problems": Study(arms, sums),
+        "both": Study(arms, tasks),
+        "checked by code": Study({"best of k": partial(best_of, k=4, max_tokens=max_tokens)}, briefs),
         "your question": Study({"Self-Refine": self_refine}, [Task(YOUR_QUESTION)]),
     }
     return Experiment(studies, max_tokens)

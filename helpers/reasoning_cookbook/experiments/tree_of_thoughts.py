@@ -43,7 +43,7 @@ def design(hard: bool) -> Experiment:
     studies = {
         "puzzles": Study(arms, tasks),
         "methods": Study({method: partial(beam, method=method, floor=0) for method in METHODS}, tasks[:1]),
-        "narrow": Study({"width 1": partial(beam, width=1)}, tasks[:10]),
+        "broken": Study({"width 1": partial(beam, width=1), "no floor": partial(beam, floor=0)}, tasks[:10]),
         "your question": Study(
             {"Tree of Thoughts": partial(tree_of_thoughts, method="beam", width=1, depth=2, max_tokens=400)},
             [Task(YOUR_QUESTION)],

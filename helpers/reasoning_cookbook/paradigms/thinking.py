@@ -2,7 +2,7 @@
 
 from reasoning_cookbook.core import Example, Problem
 from reasoning_cookbook.model.handle import ModelHandle
-from reasoning_cookbook.paradigms.react import act_until_answer
+from reasoning_cookbook.paradigms.react import LAST_CHANCE, act_until_answer
 from reasoning_cookbook.paradigms.tool_loop import tool_loop
 from reasoning_cookbook.tools.calling import menu
 
@@ -19,15 +19,15 @@ def thinking(
 THINK_THEN_ACT = """Answer the question with these tools:
 {tools}
 
-First think. When told to act, write one line: "Action: tool[argument]", or "Answer: ..." if you know the answer."""
-ACT = "Act."
+First think. Then write one line: "Answer: ..." if you know the answer, or else "Action: tool[argument]"."""
+DECIDE = "Go on."
 
 
 def thinking_turns(example: Example) -> list[str]:
     turns = [example.question]
     for move in example.actions:
-        turns += [move.thought, ACT, f"Action: {move.tool}[{move.argument}]", f"Observation: {move.observation}"]
-    return [*turns, example.conclusion, ACT, f"Answer: {example.answer}"]
+        turns += [move.thought, DECIDE, f"Action: {move.tool}[{move.argument}]", f"Observation: {move.observation}"]
+    return [*turns, f"I can answer. {example.conclusion}", DECIDE, f"Answer: {example.answer}"]
 
 
 # %% think_within_budget
@@ -39,7 +39,8 @@ def think_within_budget(
     examples = [turn for example in problem.examples for turn in thinking_turns(example)]
 
     def reply_to(history: list[str]) -> str:
-        history += [model.ask(history, system=system, max_tokens=budget, name="thinking", partial_ok=True), ACT]
+        thought = model.ask(history, system=system, max_tokens=budget, name="thinking", partial_ok=True)
+        history += [thought, LAST_CHANCE if history[-1].endswith(LAST_CHANCE) else DECIDE]
         return model.ask(history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn")
 
     return act_until_answer([*examples, problem.question], reply_to, problem.tools, max_steps, max_repeats=3)

@@ -22,6 +22,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 )
 # From Paul Tol's muted scheme, which was made with the same aim.
 INDIGO, OLIVE, WINE, SAND = "#332288", "#999933", "#882255", "#C9B458"
+TEAL, FOREST, VIOLET = "#44AA99", "#117733", "#AA4499"
 _ARM_COLOURS = {
     "direct": GREY,
     "no tools": GREY,
@@ -30,6 +31,13 @@ _ARM_COLOURS = {
     "self-consistency": INDIGO,
     "plan-and-execute": OLIVE,
     "thinking": WINE,
+    "Self-Refine": TEAL,
+    "Tree of Thoughts": FOREST,
+    "LATS": VIOLET,
+    "first draft": GREY,
+    "redrafting": SAND,
+    "best of k": SAND,
+    "random values": GREY,
     "chain-of-thought": SKY,
     "Plan-and-Solve": ORANGE,
     "PS+": RED,

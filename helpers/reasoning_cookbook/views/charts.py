@@ -95,3 +95,21 @@ def solved_curves(comparison: Comparison, trials: int, choices: int) -> Picture:
     panel.grid(axis="y", alpha=0.25)
     panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
     return Picture(figure, f"{title}: " + "; ".join(f"{arm} {counts}" for arm, counts in solved.items()))
+
+
+def solved_within_budget(comparison: Comparison) -> Picture:
+    """A run that stops at its first accepted answer shows what any smaller budget would have got."""
+    tasks, colour = len(comparison[comparison.arms[0]]), colours(comparison.arms)
+    title, most = f"Solved within a token budget, of {tasks} puzzles", max(run.usage.tokens for run in comparison.runs)
+    figure, (panel,) = new_figure(title, comparison.source)
+    solved = {arm: sorted(run.usage.tokens for run in comparison[arm] if run.correct) for arm in comparison.arms}
+    for index, (arm, spent) in enumerate(solved.items()):
+        end = max(run.usage.tokens for run in comparison[arm])
+        counts, dashes = [*range(len(spent) + 1), len(spent)], ["-", "--", "-.", ":"][index % 4]
+        panel.step([0, *spent, end], counts, dashes, where="post", color=colour[arm], label=literal(arm))
+    panel.set(xlabel="tokens allowed a run, in and out", ylabel="puzzles solved", xlim=(0, most or 1), ylim=(0, tasks))
+    panel.xaxis.set_major_formatter(StrMethodFormatter(_THOUSANDS))
+    panel.yaxis.set_major_locator(MaxNLocator(integer=True))
+    panel.grid(axis="y", alpha=0.25)
+    panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
+    return Picture(figure, f"{title}: " + "; ".join(f"{arm} at {spent}" for arm, spent in solved.items()))

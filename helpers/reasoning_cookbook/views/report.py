@@ -7,6 +7,7 @@ from textwrap import shorten
 from reasoning_cookbook.core import Run, as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.views.markup import Html, folded, grid, quiet, text
+from reasoning_cookbook.views.scoreboard import score_table
 
 _REPORTED_TASKS = 100
 _PAGE = """<!doctype html>
@@ -45,7 +46,11 @@ def write_report(comparison: Comparison, path: str | Path) -> None:
     from reasoning_cookbook.views.frontier import frontier_chart  # Importing matplotlib takes half a second.
 
     decision, *gaps = comparison.verdict.splitlines()
-    parts = [f"<p><b>{text(decision)}</b></p>", *(f"<p>{text(line)}</p>" for line in gaps), as_html(comparison)]
+    parts = [
+        f"<p><b>{text(decision)}</b></p>",
+        *(f"<p>{text(line)}</p>" for line in gaps),
+        score_table(comparison).markup,
+    ]
     parts += [frontier_chart(comparison).as_img(), "<h2>Where the arms disagree</h2>"]
     split = {id(a) for pair in combinations(comparison.arms, 2) for a, _ in comparison.disagreements(*pair)}
     by_task = zip(*(comparison[arm] for arm in comparison.arms), strict=True)

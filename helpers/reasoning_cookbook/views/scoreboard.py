@@ -4,7 +4,7 @@ from typing import Any
 
 from reasoning_cookbook.core import as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.markup import table
+from reasoning_cookbook.views.markup import Html, table
 
 
 def score_rows(comparison: Comparison, full: bool) -> list[dict[str, str]]:
@@ -35,13 +35,19 @@ def _outcomes(row: dict[str, Any]) -> str:
     return ", ".join(f"{count} {outcome}" for outcome, count in row["outcomes"].items())
 
 
-def caption(comparison: Comparison) -> str:
-    return f"{comparison.source}; tokens are means a run; an extra right answer is one beyond the cheapest arm's"
+def caption(comparison: Comparison, full: bool = True) -> str:
+    extra = "; an extra right answer is one beyond the cheapest arm's" if full else ""
+    return f"{comparison.source}; tokens are means a run{extra}"
+
+
+def score_table(comparison: Comparison, full: bool = True) -> Html:
+    return table(score_rows(comparison, full), caption(comparison, full))
 
 
 @as_html.register
 def _scoreboard(comparison: Comparison) -> str:
-    return table(score_rows(comparison, full=True), caption(comparison)).markup
+    # A local server's latency is mostly that of the other runs which shared it.
+    return score_table(comparison, full=comparison.priced).markup
 
 
 def as_plain_text(comparison: Comparison, full: bool = True) -> str:

@@ -1,0 +1,196 @@
+"""Measures the figures in docs/performance.md. Run it with `make benchmark`, on a quiet machine."""
+
+import multiprocessing
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from fake_api import FakeApi, calling
+from reasoning_cookbook import Task, compare, open_model, tool
+from reasoning_cookbook.notebook_files import replay_environment
+from reasoning_cookbook.paradigms.tool_loop import PLAIN, tool_loop
+from reasoning_cookbook.plans import execute, parse_plan
+
+MODEL, LOOPS, CALLS_A_LOOP, AT_ONCE, REPEATS = "claude-haiku-5-5", 200, 5, 64, 3
+ROOT = Path(__file__).parents[1]
+SPAWN = multiprocessing.get_context("spawn")
+
+
+@tool
+def stock(shelf: int) -> str:
+    """What is on a shelf."""
+    return f"Shelf {shelf} holds bolts, nuts and washers, and was last counted on a Monday."
+
+
+def serve(delay: float, urls: Any) -> None:
+    def respond(request: dict[str, Any]) -> Any:
+        time.sleep(delay)
+        api.requests.clear()
+        api.headers.clear()
+        turn = len(request["messages"]) // 2 + 1
+        return "Answer: 1" if turn == CALLS_A_LOOP else calling("stock", shelf=turn)
+
+    api = FakeApi()
+    api.respond = respond
+    urls.put(api.url)
+    while True:
+        time.sleep(60)
+
+
+@contextmanager
+def fake_server(delay: float) -> Iterator[str]:
+    """In a process of its own, so that its work is not counted as the client's."""
+    server = SPAWN.Process(target=serve, args=(delay, urls := SPAWN.Queue()), daemon=True)
+    server.start()
+    try:
+        yield urls.get()
+    finally:
+        server.terminate()
+
+
+def tasks(count: int) -> list[Task]:
+    return [Task(f"What is in warehouse {number}?", "1", [stock]) for number in range(count)]
+
+
+def bare_sdk(url: str) -> None:
+    import anthropic
+
+    client = anthropic.Anthropic(
+        base_url=url, api_key="dummy", http_client=anthropic.DefaultHttpxClient(trust_env=False)
+    )
+    tools: Any = [{"name": stock.name, "description": stock.description, "input_schema": stock.schema}]
+
+    def loop(task: Task) -> None:
+        history: Any = [{"role": "user", "content": task.question}]
+        while True:
+            reply = client.messages.create(model=MODEL, max_tokens=1024, system=PLAIN, tools=tools, messages=history)
+            if not (uses := [block for block in reply.content if block.type == "tool_use"]):
+                return
+            results = [{"type": "tool_result", "tool_use_id": use.id, "content": stock(**use.input)} for use in uses]
+            history += [reply.to_param(), {"role": "user", "content": results}]
+
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        list(pool.map(loop, tasks(LOOPS)))
+
+
+def sweep(url: str | None, folder: str, count: int = LOOPS) -> None:
+    """Live if there is a URL, and else a replay."""
+    live = {"base_url": url, "api_key": "dummy", "out": folder, "max_cost": 1e6}
+    model = open_model(MODEL, **live) if url else open_model(capture=Path(folder))
+    (row,) = compare([tool_loop], tasks(count), model, workers=AT_ONCE).rows
+    if (row["correct"], row["calls"]) != (count, count * CALLS_A_LOOP):
+        raise RuntimeError(f"The sweep did not do the work: {row}")
+
+
+def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work(*arguments, **options)
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def medians(delay: float) -> list[list[float]]:
+    """Wall and CPU seconds of the bare SDK, a live sweep and its replay, which take turns."""
+    rounds = []
+    with fake_server(delay) as url:
+        for _ in range(REPEATS + 1):
+            with tempfile.TemporaryDirectory() as folder:
+                rounds.append([timed(bare_sdk, url), timed(sweep, url, folder), timed(sweep, None, folder)])
+    # The first round pays for the imports.
+    return [[statistics.median(each[work][clock] for each in rounds[1:]) for clock in (0, 1)] for work in range(3)]
+
+
+def loops() -> None:
+    (bare, _), (ours, _), _ = medians(delay=0.2)
+    print(f"0.2 s a reply: {ours:.2f} s against the bare SDK's {bare:.2f} s, {ours / bare:.2f}x")
+
+
+def overhead() -> None:
+    (bare_wall, bare), (_, ours), (replay_wall, _) = medians(delay=0)
+    calls = LOOPS * CALLS_A_LOOP
+    print(f"No delay: {1000 * ours / calls:.2f} ms of CPU a call against {1000 * bare / calls:.2f}, {ours / bare:.2f}x")
+    print(
+        f"Replay: {calls / replay_wall:,.0f} calls a second against {calls / bare_wall:,.0f}, {bare_wall / replay_wall:.1f}x"
+    )
+
+
+@tool
+def wait(seconds: float, after: str = "") -> int:
+    """Takes this long."""
+    time.sleep(seconds)
+    return 0
+
+
+def plans() -> None:
+    scheduled, in_waves = [], []
+    for seed in range(5):
+        rng, lines, ends, depths, seconds = Random(seed), [], list[float](), list[int](), list[float]()
+        for step in range(200):
+            needs = rng.sample(range(step), min(step, rng.randint(0, 3)))
+            seconds.append(round(rng.choice([0.02, 0.05, 0.1, 0.5]) * rng.uniform(0.5, 1.5), 3))
+            ends.append(seconds[-1] + max((ends[need] for need in needs), default=0))
+            depths.append(1 + max((depths[need] for need in needs), default=0))
+            lines.append(f'{step + 1}. wait({seconds[-1]}, "after {" ".join(f"${need + 1}" for need in needs)}")')
+        plan = parse_plan("\n".join([*lines, "201. join()"]), [wait])
+        scheduled.append(timed(execute, plan, workers=200)[0] / max(ends))
+        waves = [[s for s, depth in zip(seconds, depths, strict=True) if depth == at] for at in sorted(set(depths))]
+        with ThreadPoolExecutor(200) as pool:
+            in_waves.append(sum(timed(list, pool.map(wait, wave))[0] for wave in waves) / max(ends))
+    print(
+        f"Plans: at worst {max(scheduled):.3f}x the critical path; in waves {min(in_waves):.2f}x to {max(in_waves):.2f}x"
+    )
+
+
+def sized_sweep(url: str | None, folder: str, count: int) -> tuple[float, str]:
+    import anthropic  # noqa: F401 (before the clock starts)
+
+    seconds, _ = timed(sweep, url, folder, count)
+    if sys.platform == "win32":
+        return seconds, "not measured"
+    import resource
+
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return seconds, f"{peak / 1e6:.0f} MB"
+
+
+def scale() -> None:
+    with fake_server(0) as url, tempfile.TemporaryDirectory() as root:
+        for label, source in (("live", url), ("replayed", None)):
+            with ProcessPoolExecutor(1, SPAWN, max_tasks_per_child=1) as fresh:
+                (few, _), (many, peak) = (
+                    fresh.submit(sized_sweep, source, f"{root}/{n}", n).result() for n in (1_000, 10_000)
+                )
+            print(f"10,000 runs, {label}: {many:.1f} s against {few:.1f} s for 1,000, {many / few:.1f}x; peak {peak}")
+
+
+def command_seconds(*arguments: str) -> float:
+    return timed(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True, cwd=ROOT)[0]
+
+
+def scoreboard() -> None:
+    entry = "from reasoning_cookbook.cli import main; main()"
+    print(f"Scoreboard: {statistics.median(command_seconds('-c', entry, 'compare') for _ in range(REPEATS)):.1f} s")
+
+
+def notebooks() -> None:
+    print(f"All notebooks under nbval: {command_seconds('-m', 'pytest', '--nbval', 'notebooks'):.0f} s")
+
+
+BENCHMARKS = {each.__name__: each for each in (loops, overhead, plans, scale, scoreboard, notebooks)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
+        sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(BENCHMARKS)}.")
+    for variable in os.environ.keys() - replay_environment().keys():
+        del os.environ[variable]
+    os.environ["TQDM_DISABLE"] = "1"
+    for name in sys.argv[1:] or BENCHMARKS:
+        BENCHMARKS[name]()

@@ -1,0 +1,145 @@
+"""A sweep under many faults at once, and a capture under a full disk and a second process."""
+
+import errno
+import itertools
+import json
+import subprocess
+import sys
+import threading
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from fake_api import Failure, Reply
+from reasoning_cookbook import Task, compare, open_model, run, tool
+from reasoning_cookbook.core import Halt
+from reasoning_cookbook.model import live
+from reasoning_cookbook.model.endpoint import LiveError
+from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
+from reasoning_cookbook.plans.parsing import stream_plan
+from reasoning_cookbook.plans.scheduler import schedule
+from samples import TASK, TOOLS, ask_once
+
+PASSING = [
+    Failure(429, headers={"retry-after": "0"}),
+    Failure(429, headers={"retry-after": "999999"}),
+    Failure(500),
+    Failure(529),
+    Failure(200, body=b"{}"),
+    Failure(200, body=b"<html>", headers={"Content-Type": "text/html"}),
+    Reply('1. calculator("666")\n', ending="dropped"),
+]
+OF_STREAMS = [Reply('1. calculator("666")\n', ending=ending) for ending in ("early", "overloaded")]
+
+
+def clean(request):
+    asked = request["messages"][-1]["content"]
+    return f'1. calculator("{asked} * 2")\n2. join()' if request.get("stream") else f"Answer: {asked.split()[-1]}"
+
+
+def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_ones_do(api, model, monkeypatch):
+    monkeypatch.setattr(live, "LONGEST_WAIT_SECONDS", 0.01)
+    attempts, failures = Counter(), []
+
+    def flaky(request):
+        attempts[asked := json.dumps(request)] += 1
+        rng = Random(f"{asked} {attempts[asked]}")
+        if rng.random() >= 0.2:
+            return clean(request)
+        failures.append(asked)
+        return rng.choice(PASSING + OF_STREAMS * bool(request.get("stream")))
+
+    api.respond = flaky
+    tasks = [Task(str(n), str(2 * n), TOOLS) for n in range(500)]
+    results = compare([llm_compiler, ask_once], tasks, model, workers=32)
+    assert [done.answer for done in results.runs] == [str(n * factor) for factor in (2, 1) for n in range(500)]
+    assert results.finished and len(failures) / len(api.requests) == pytest.approx(0.2, abs=0.03)
+    replayed = compare([llm_compiler, ask_once], tasks[:50], open_model(capture=model.capture.folder))
+    assert replayed["llm_compiler"] == results["llm_compiler"][:50]
+
+
+@pytest.mark.parametrize(
+    "content", [[None], [{"type": "text"}], [{"type": "tool_use", "id": "a", "name": "b", "input": 1}]]
+)
+@pytest.mark.filterwarnings("ignore:Pydantic serializer")
+def test_a_message_with_a_malformed_block_is_retried(api, model, content):
+    api.script(Reply(extra={"content": content}), "Answer: 42")
+    assert run(ask_once, TASK, model).correct
+
+
+def test_a_timeout_is_retried(api, open_live, monkeypatch):
+    monkeypatch.setattr(live, "TIMEOUT_SECONDS", 0.3)
+    retried = threading.Event()
+    api.respond = lambda request: (
+        (retried.set(), "42")[1] if api.requests[1:] else retried.wait(9) and Reply(ending="dropped")
+    )
+    assert run(ask_once, TASK, open_live()).correct
+
+
+def test_a_server_that_was_never_there_is_named(api, open_live):
+    model = open_live()
+    api.shutdown()
+    api.server_close()
+    with pytest.raises(LiveError, match="Cannot connect"):
+        run(ask_once, TASK, model)
+
+
+def test_a_question_that_cannot_be_sent_ends_its_own_run_only(model):
+    results = compare([ask_once], [Task("\ud800", "1"), Task("Fine", "1")], model)
+    assert [done.outcome for done in results.runs] == ["API error", "answered"]
+
+
+def test_a_full_disk_stops_the_sweep_and_loses_nothing_that_was_recorded(api, open_live, monkeypatch):
+    tasks, appends, real_open = [Task(f"Question {n}", "1") for n in range(20)], itertools.count(), Path.open
+
+    def filling_up(path, mode="r", *arguments, **options):
+        if mode == "a+b" and next(appends) >= 8:
+            with real_open(path, mode) as file:
+                file.write(b'{"branch": "", "rep')
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return real_open(path, mode, *arguments, **options)
+
+    with monkeypatch.context() as full, pytest.raises(Halt, match="No space left on device"):
+        full.setattr(Path, "open", filling_up)
+        compare([ask_once], tasks, open_live(), workers=1)
+    assert len(api.requests) == 9
+    assert compare([ask_once], tasks, open_live()).rows[0]["correct"] == 20 and len(api.requests) == 21
+
+
+def test_two_processes_on_one_folder_pay_for_each_call_once(api, folder):
+    script = (
+        "import sys; from reasoning_cookbook import *; from reasoning_cookbook.paradigms.direct import direct\n"
+        "model = open_model('claude-haiku-5-5', base_url=sys.argv[1], api_key='dummy-key', out=sys.argv[2])\n"
+        "print('ready', flush=True); input()\n"
+        "print(compare([direct], [Task(str(n), '1') for n in range(100)], model).rows[0]['correct'])"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    processes = [subprocess.Popen([sys.executable, "-c", script, api.url, folder], **pipes) for _ in range(2)]
+    assert [process.stdout.readline() for process in processes] == ["ready\n"] * 2
+    for process in processes:
+        print(file=process.stdin, flush=True)
+    assert [process.communicate()[0] for process in processes] == ["100\n"] * 2
+    assert len(api.requests) == len((folder / "calls.jsonl").read_text().splitlines()) == 100
+
+
+def test_a_frozen_format_1_capture_still_opens_and_replays():
+    """These lines are a copy of one real run, and must never be remade: they stand for what readers have stored."""
+    frozen = Path(__file__).parent / "format_1"
+    planner, joiner = (json.loads(line)["request"] for line in (frozen / "calls.jsonl").read_text("utf-8").splitlines())
+
+    def as_it_was(problem, model):
+        def asked(request):
+            turns = [turn["content"] for turn in request["messages"]]
+            return {"prompt": turns, "system": request["system"], "max_tokens": request["max_tokens"]}
+
+        schedule(stream_plan(model.stream_lines(**asked(planner)), problem.tools))
+        return model.ask(**asked(joiner))
+
+    population = tool(lambda colony: 1 / 0, name="population", external=True)
+    done = run(
+        as_it_was, Task(planner["messages"][-1]["content"], "69.21", [population, *TOOLS]), open_model(capture=frozen)
+    )
+    assert done.correct and done.usage.tokens == 953 and done.steps[0].end == pytest.approx(13.56, abs=0.01)
+    assert [step.output for step in done.named("population")] == ["48200", "15750", "92400"]
