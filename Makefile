@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN ?= .venv/bin
 INSTALLED ?= .venv/installed
 
-.PHONY: lab test local-model refresh benchmark test-wheel
+.PHONY: lab test local-model refresh benchmark test-wheel test-any-model
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks $(ARGS)
@@ -17,6 +17,9 @@ test: $(INSTALLED)
 
 test-wheel: $(INSTALLED)
 	$(BIN)/pytest tests/installed.py $(ARGS)
+
+test-any-model: $(INSTALLED)
+	$(BIN)/pytest tests/any_model.py $(ARGS)
 
 benchmark: $(INSTALLED)
 	PYTHONPATH=tests $(BIN)/python benchmarks/speed.py $(ARGS)

@@ -115,11 +115,9 @@ def loops() -> None:
 
 def overhead() -> None:
     (bare_wall, bare), (_, ours), (replay_wall, _) = medians(delay=0)
-    calls = LOOPS * CALLS_A_LOOP
+    calls, faster = LOOPS * CALLS_A_LOOP, bare_wall / replay_wall
     print(f"No delay: {1000 * ours / calls:.2f} ms of CPU a call against {1000 * bare / calls:.2f}, {ours / bare:.2f}x")
-    print(
-        f"Replay: {calls / replay_wall:,.0f} calls a second against {calls / bare_wall:,.0f}, {bare_wall / replay_wall:.1f}x"
-    )
+    print(f"Replay: {calls / replay_wall:,.0f} calls a second against {calls / bare_wall:,.0f}, {faster:.1f}x")
 
 
 @tool
@@ -145,7 +143,7 @@ def plans() -> None:
         with ThreadPoolExecutor(200) as pool:
             in_waves.append(sum(timed(list, pool.map(wait, wave))[0] for wave in waves) / max(ends))
     print(
-        f"Plans: at worst {max(scheduled):.3f}x the critical path; in waves {min(in_waves):.2f}x to {max(in_waves):.2f}x"
+        f"Plans: at most {max(scheduled):.3f}x the critical path; in waves {min(in_waves):.2f}x to {max(in_waves):.2f}x"
     )
 
 

@@ -9,6 +9,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 FIELDS = {"model", "max_tokens", "messages", "system", "stop_sequences", "stream", "thinking", "output_config"}
 FIELDS |= {"tools", "tool_choice", "cache_control", "metadata"}
+BLOCK_FIELDS = {
+    "text": {"type", "text", "citations", "cache_control"},
+    "thinking": {"type", "thinking", "signature"},
+    "tool_use": {"type", "id", "name", "input", "cache_control"},
+    "tool_result": {"type", "tool_use_id", "content", "is_error", "cache_control"},
+}
 THINKING = {
     "claude-haiku-5-5": {"adaptive", "disabled"},
     "claude-sonnet-5-5": {"adaptive", "between_tools"},
@@ -46,7 +52,7 @@ class Reply:
         ]
 
 
-def calling(name, thinking=None, **arguments):
+def calling(name, thinking=None, /, **arguments):
     usage = {} if thinking is None else {"output_tokens": 120, "output_tokens_details": {"thinking_tokens": 100}}
     return Reply(stop_reason="tool_use", calls=[(name, arguments)], thinking=thinking, usage=usage)
 
@@ -93,6 +99,8 @@ def fault_in(request):
         used = {block["id"] for block in blocks_of(message) if block["type"] == "tool_use"}
         if used != {block.get("tool_use_id") for block in blocks_of(following)[: len(used)]}:
             return "each tool_use needs its tool_result first in the next message"
+    if any(block.keys() - BLOCK_FIELDS[block["type"]] for message in messages for block in blocks_of(message)):
+        return "content blocks: extra inputs are not permitted"
     if "tool_choice" in request and not request.get("tools"):
         return "tool_choice needs tools"
     ids = [block["id"] for message in messages for block in blocks_of(message) if block["type"] == "tool_use"]

@@ -115,7 +115,8 @@ def test_native_worked_examples_are_a_history_that_the_api_accepts(api, model, t
 @pytest.mark.parametrize("max_tokens", [2_000, 64_000])  # The larger is streamed.
 def test_thinking_blocks_go_back_unchanged_to_the_last_chance(api, open_live, folder, name, max_tokens):
     last = Reply("Answer: 1400", thinking="", usage={"output_tokens_details": {"thinking_tokens": 7}})
-    api.script(calling("stock", "Look it up.", item="bolts"), calling("calculator", "Check.", expression="1"), last)
+    first = replace(calling("stock", "Look it up.", item="bolts"), text="Let me see.")
+    api.script(first, calling("calculator", "Check.", expression="1"), last)
     think = partial(thinking, effort="xhigh", max_steps=2, max_tokens=max_tokens)
     done = run(think, TASK, open_live(name, max_cost=5))
     assert done.correct and done.outcome == "step limit" and done.usage.thinking_tokens == 207

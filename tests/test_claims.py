@@ -28,8 +28,33 @@ class Shipped:
         return self.experiment.compare(name, self.model)
 
     def rows(self, column):
-        (table,) = [text for text in self.outputs if f"| {column} |" in text]
+        table = next(text for text in self.outputs if f"| {column} |" in text)
         return [line.split(" | ") for line in table.splitlines()[2:]]
+
+
+def test_chain_of_thought():
+    shipped = Shipped("01_chain_of_thought")
+    results = shipped.study("chains")
+    direct, shown, zero_shot, few_shot = (results[arm] for arm in results.arms)
+
+    def right(runs, deep=True):
+        return sum(done.correct for done in runs if (done.task.tags["steps"] > 1) == deep)
+
+    headline = (
+        f"step: {right(direct + shown)} of 32. On those same questions, asking for the steps got {right(zero_shot)}"
+    )
+    assert headline in shipped.prose and headline in README
+    *_, zero, few = results.rows
+    assert f"{zero['correct']} against {few['correct']}" in shipped.prose
+    assert f"wrote {zero['output_tokens'] / few['output_tokens']:.1f} times" in shipped.prose
+    assert f"missed {8 - right(zero_shot, deep=False)} of the 8" in shipped.prose
+    budgets = shipped.study("budgets")
+    assert [max(done.task.tags["steps"] for done in budgets[arm] if done.correct) for arm in budgets.arms] == [1, 2, 4]
+    assert all(done.answer in done.steps[0].output for done in budgets.runs if done.correct)
+    assert [(row[1], row[2] == row[3]) for row in shipped.rows("first number")[2:]] == [("0", True)] * 2
+    short = [done.reply.count("=") < done.task.tags["steps"] for done in few_shot if not done.correct]
+    assert short[0] and f"{sum(short)} of few-shot's {len(short)} misses" in shipped.prose
+    assert [done.task.tags["steps"] for done in shipped.study("filler").runs if done.correct] == [1, 1]
 
 
 def test_plan_and_solve():

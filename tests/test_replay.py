@@ -180,3 +180,13 @@ def test_replay_ignores_a_key_and_never_imports_the_sdk(model, folder, monkeypat
         "open_model(capture=sys.argv[1])); print(done.answer, 'anthropic' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program, folder], text=True).split() == ["1", "False"]
+
+
+def test_a_capture_draws_on_a_neighbour_only_if_its_settings_are_the_same(api, open_live, tmp_path):
+    run(ask_once, TASK, open_live(out=tmp_path / "first"))
+    second, other = open_live(out=tmp_path / "second"), open_live("local", out=tmp_path / "other")
+    replay = open_model(capture=tmp_path / "second")
+    for model in (second, replay, other):
+        model.draw_on(["missing", "first"])
+        assert run(ask_once, TASK, model).usage.calls == 1
+    assert [request["model"] for request in api.requests] == ["claude-haiku-5-5", "local"]

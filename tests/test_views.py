@@ -1,15 +1,25 @@
+import re
+
 import pytest
 
+from fake_api import Reply, calling
 from reasoning_cookbook import Task, compare, run
 from reasoning_cookbook.evaluation.timelines import MODES, simulate_plan
+from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.paradigms.react import react
+from reasoning_cookbook.paradigms.tree_of_thoughts import tree_of_thoughts
 from reasoning_cookbook.tasks.colony_service import remote_tools
+from reasoning_cookbook.views.breakdowns import accuracy_by
 from reasoning_cookbook.views.charts import accuracy_and_tokens, transcript_growth
+from reasoning_cookbook.views.diffs import word_diff
 from reasoning_cookbook.views.plan_pictures import timeline_chart
+from reasoning_cookbook.views.thinking_report import gains, where_thinking_fell
 from reasoning_cookbook.views.trace import side_by_side
+from reasoning_cookbook.views.trees import thought_tree
 from reasoning_cookbook.views.widgets import Sliders
 from samples import TASK, TOOLS, ask_once
 from test_evaluation import planner
+from test_searching import letters
 
 MARKUP = "<script>alert(1)</script>"
 
@@ -50,3 +60,44 @@ def test_moving_a_slider_redraws(slider, value, expected):
     assert "parallel 7.0 s" in widget.view.value
     widget.sliders[slider].value = value
     assert expected in widget.view.value
+
+
+def test_the_thinking_report_on_claudes_seven_arms(api, model):
+    def respond(request):
+        effort = request.get("output_config", {}).get("effort")
+        if "tools" not in request:
+            return "1. Look it up."
+        if len(request["messages"]) == 1:
+            return calling("lookup", "Which first?" if effort else None, name="Sea Dawn")
+        if effort == "xhigh":
+            return Reply(
+                thinking="", stop_reason="max_tokens", usage={"output_tokens_details": {"thinking_tokens": 300}}
+            )
+        return f"Answer: {task.answer if effort else 0}"
+
+    study = load_experiment("thinking", model).studies["levels"]
+    api.respond, task = respond, study.tasks[0]
+    results = compare(study.arms, [task], model)
+    rows = [line.split(" | ") for line in repr(gains(results, "plain loop")).splitlines()[2:]]
+    assert [(row[1][0], row[-1]) for row in rows] == [("0", "0")] * 3 + [("1", "0")] * 3 + [("0", "1")]
+    assert rows[3][4] == f"${results.cost('thinking (low)') - results.cost('plain loop'):.5f}"
+    assert repr(where_thinking_fell(results)).splitlines()[-1] == "thinking (xhigh) | 400 | 25% | 0% | 75%"
+    assert "summary of 100 thinking tokens" in results["thinking (low)"][0]._repr_html_()
+    assert {request["thinking"]["type"] for request in api.requests if "output_config" not in request} == {"disabled"}
+
+
+def test_a_breakdown_draws_each_groups_share(model):
+    tasks = [Task(f"Question {n}", str(n % 2), tags={"steps": 8 if n < 3 else 2}) for n in range(4)]
+    (panel,) = accuracy_by(compare([ask_once], tasks, model), "steps", "steps").figure.axes
+    assert list(panel.lines[0].get_ydata()) == pytest.approx([1, 1 / 3])
+
+
+def test_the_tree_grows_with_its_slider(model):
+    done = run(tree_of_thoughts, Task("Spell it", "bab"), model, space=letters, method="beam")
+    sizes = [len(thought_tree(done, expansions).figure.axes[0].texts) for expansions in (0, 1, 3, None)]
+    assert sizes == [1, 4, 10, 16] and repr(thought_tree(done)).count("the winning path") == 3
+
+
+def test_a_diff_marks_what_changed_and_escapes_it():
+    marked = re.sub(r" style=\"[^\"]*\"", "", word_diff("a red door", "a <b> door"))
+    assert marked == "<div>a <del>red</del><ins>&lt;b&gt;</ins> door</div>"

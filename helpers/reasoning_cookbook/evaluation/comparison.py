@@ -15,7 +15,7 @@ from reasoning_cookbook.core import Outcome, Run, Task, Usage, as_html
 from reasoning_cookbook.evaluation import export
 from reasoning_cookbook.evaluation.runner import graded
 from reasoning_cookbook.evaluation.statistics import Estimate, paired_difference, wilson
-from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision
+from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision, gaps_to_best
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,13 +141,23 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """The cheapest arm shown to be within the margin of the best, or why none is; then the gaps."""
+        return self._nothing_to_decide() or decision(self._scores, self._samples, self._costs, self.margin)
+
+    @property
+    def gaps(self) -> str:
+        """The arm that scored highest, set against each of the others."""
+        return self._nothing_to_decide() or gaps_to_best(self._scores, self._samples, self._costs)
+
+    @property
+    def _costs(self) -> dict[str, float]:
+        return {arm: self.cost(arm) for arm in self.arms}
+
+    def _nothing_to_decide(self) -> str | None:
         if unfinished := self._unfinished():
             return unfinished
         if not (marks := self._marks(self.arms[0])):
             return "No task has an answer, so nothing was graded."
-        if len(self.arms) == 1:
-            return f"{self.arms[0]} got {sum(marks)} of {len(marks)} right."
-        return decision(self._scores, self._samples, {arm: self.cost(arm) for arm in self.arms}, self.margin)
+        return f"{self.arms[0]} got {sum(marks)} of {len(marks)} right." if len(self.arms) == 1 else None
 
     @property
     def finished(self) -> bool:

@@ -56,8 +56,17 @@ def cheapest_within(scores: Scores, samples: float, costs: Mapping[str, float], 
     return min(shown, key=lambda arm: (costs[arm], -sum(scores[arm])), default=None)
 
 
+def _best(scores: Scores, costs: Mapping[str, float]) -> str:
+    return max(scores, key=lambda arm: (sum(scores[arm]), -costs[arm]))
+
+
+def gaps_to_best(scores: Scores, samples: float, costs: Mapping[str, float]) -> str:
+    best = _best(scores, costs)
+    return "\n".join(contrast(scores, samples, best, other) for other in scores if other != best)
+
+
 def decision(scores: Scores, samples: float, costs: Mapping[str, float], margin: float) -> str:
-    best = max(scores, key=lambda arm: (sum(scores[arm]), -costs[arm]))
+    best = _best(scores, costs)
     chosen, tasks = cheapest_within(scores, samples, costs, margin), len(scores[best])
     if not sum(scores[best]):
         return "No arm got any task right, so there is nothing to choose. Read a few runs, and check the grading."
@@ -80,4 +89,4 @@ def decision(scores: Scores, samples: float, costs: Mapping[str, float], margin:
             f"points of the best. {best} scored highest, and is shown to be within {min(math.ceil(behind), 100)}."
         ]
         lines += [more_tasks(min(open_arms, key=needed.__getitem__))] if open_arms else []
-    return "\n".join(lines + [contrast(scores, samples, best, other) for other in scores if other != best])
+    return "\n".join([*lines, gaps_to_best(scores, samples, costs)])

@@ -11,8 +11,26 @@ from reasoning_cookbook.bundled import DATA
 from reasoning_cookbook.core import Example, Move, ToolError
 
 SHOP = DATA / "shop"
-_PRODUCTS = {"Assam": 9, "Sencha": 14, "Oolong": 17, "Rooibos": 7, "Chai": 11, "Matcha": 26, "Teapot": 38, "Jasmine": 13}
-_CUSTOMERS = ["Blue Cafe", "Hotel Nord", "Book Nook", "Corner Deli", "Park Kiosk", "Yoga Loft", "Mill Bakery", "Dock Diner"]
+_PRODUCTS = {
+    "Assam": 9,
+    "Sencha": 14,
+    "Oolong": 17,
+    "Rooibos": 7,
+    "Chai": 11,
+    "Matcha": 26,
+    "Teapot": 38,
+    "Jasmine": 13,
+}
+_CUSTOMERS = [
+    "Blue Cafe",
+    "Hotel Nord",
+    "Book Nook",
+    "Corner Deli",
+    "Park Kiosk",
+    "Yoga Loft",
+    "Mill Bakery",
+    "Dock Diner",
+]
 
 
 # %% shop_tools
@@ -37,7 +55,9 @@ def quantity(order: int) -> int:
 
 def price(product: str) -> int:
     """The price of one unit of a product, in dollars."""
-    return int(_one_value("SELECT price FROM products WHERE name = ? COLLATE NOCASE", product, f"We sell no {product}."))
+    return int(
+        _one_value("SELECT price FROM products WHERE name = ? COLLATE NOCASE", product, f"We sell no {product}.")
+    )
 
 
 def last_order(customer: str) -> int:
@@ -65,7 +85,9 @@ def write_database(path: Path) -> None:
 def questions() -> Iterator[tuple[str, object, str]]:
     """Question, answer and topic: what questions.csv holds. The answers come from the records, not from the tools."""
     askable = orders()[3:]
-    for customer, (first, second, third, fourth) in zip(_CUSTOMERS, zip(*[iter(askable)] * 4, strict=False), strict=False):
+    for customer, (first, second, third, fourth) in zip(
+        _CUSTOMERS, zip(*[iter(askable)] * 4, strict=False), strict=False
+    ):
         latest = max(order for order in askable if order[1] == customer)
         yield f"Which product is in order {first[0]}?", first[2], "one order"
         yield f"What is order {second[0]} worth, in dollars?", _PRODUCTS[second[2]] * second[3], "one order"

@@ -17,7 +17,9 @@ def word_diff(before: str, after: str) -> str:
     pieces = []
     for change, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(None, old, new).get_opcodes():
         struck, added = text("".join(old[old_from:old_to])), text("".join(new[new_from:new_to]))
-        pieces.append(added if change == "equal" else _STRUCK.format(struck) * bool(struck) + _ADDED.format(added) * bool(added))
+        pieces.append(
+            added if change == "equal" else _STRUCK.format(struck) * bool(struck) + _ADDED.format(added) * bool(added)
+        )
     return f'<div style="white-space:pre-wrap;overflow-wrap:anywhere">{"".join(pieces)}</div>'
 
 
@@ -29,7 +31,9 @@ def revisions(run: Run) -> Html:
             rows.append([quiet("critic"), verbatim(step.output)])
         else:
             marks.append(_MARKS[is_right(step.output, run.task)])
-            rows.append([f"<b>{text(step.name)}</b><br>{quiet(marks[-1])}", word_diff(previous or step.output, step.output)])
+            rows.append(
+                [f"<b>{text(step.name)}</b><br>{quiet(marks[-1])}", word_diff(previous or step.output, step.output)]
+            )
             previous = step.output
     caption = quiet(run.source) + verbatim(run.task.question)
     return Html(grid(rows, caption, widths=[14, 86]), f"Drafts: {', '.join(marks)}")

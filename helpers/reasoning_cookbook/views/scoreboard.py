@@ -9,7 +9,8 @@ from reasoning_cookbook.views.markup import Html, table
 
 def score_rows(comparison: Comparison, full: bool) -> list[dict[str, str]]:
     """`full` adds latency, and what each right answer beyond the cheapest arm's cost."""
-    return [_shown(row) | (_more(row) if full else {}) | {"outcomes": _outcomes(row)} for row in comparison.rows]
+    parts = [_shown, *[_dollars] * comparison.priced, *[_more] * full, _outcomes]
+    return [{column: cell for part in parts for column, cell in part(row).items()} for row in comparison.rows]
 
 
 def _shown(row: dict[str, Any]) -> dict[str, str]:
@@ -22,7 +23,11 @@ def _shown(row: dict[str, Any]) -> dict[str, str]:
         "calls a run": f"{row['calls'] / runs:.1f}",
         "tokens in": f"{row['input_tokens'] / runs:,.0f}",
         "tokens out": f"{row['output_tokens'] / runs:,.0f}",
-    } | ({"dollars a run": f"{row['cost_usd'] / runs:.5f}"} if row["cost_usd"] else {})
+    }
+
+
+def _dollars(row: dict[str, Any]) -> dict[str, str]:
+    return {"dollars a run": f"{row['cost_usd'] / max(row['runs'], 1):.5f}"}
 
 
 def _more(row: dict[str, Any]) -> dict[str, str]:
@@ -31,8 +36,8 @@ def _more(row: dict[str, Any]) -> dict[str, str]:
     return {"median latency": f"{row['median_seconds'] or 0:.1f} s", "an extra right answer": extra}
 
 
-def _outcomes(row: dict[str, Any]) -> str:
-    return ", ".join(f"{count} {outcome}" for outcome, count in row["outcomes"].items())
+def _outcomes(row: dict[str, Any]) -> dict[str, str]:
+    return {"outcomes": ", ".join(f"{count} {outcome}" for outcome, count in row["outcomes"].items())}
 
 
 def caption(comparison: Comparison, full: bool = True) -> str:
@@ -52,9 +57,8 @@ def _scoreboard(comparison: Comparison) -> str:
 
 def as_plain_text(comparison: Comparison, full: bool = True) -> str:
     rows = score_rows(comparison, full)
-    header = max(map(list, rows), key=lambda columns: len(columns))
-    cells = [header, *([printable(row.get(column, "")) for column in header] for row in rows)]
-    widths = [max(len(line[at]) for line in cells) for at in range(len(header))]
+    cells = [list(rows[0]), *(list(map(printable, row.values())) for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
 
 

@@ -22,7 +22,7 @@ def gains(comparison: Comparison, baseline: str) -> Html:
             {
                 "arm": arm,
                 "right": f"{row.correct} of {row.graded}",
-                "a run cost": money.format(comparison.cost(arm) / row.runs),
+                "a run cost": money.format(comparison.cost(arm) / max(row.runs, 1)),
             }
             | (dict.fromkeys(against, "baseline") if arm == baseline else against)
             | {"median latency": f"{row.median_seconds:.0f} s", "cut off": comparison.outcomes(arm)[Outcome.CUT_OFF]}

@@ -71,7 +71,9 @@ def _draw(nodes: Mapping[Path, Drawn], title: str, source: str) -> Picture:
     place(())
     columns = max(map(len, nodes)) + 1
     width = _LABEL_CHARS // max(columns, 3)
-    labels = {path: textwrap.fill(path[-1] if path else "start", width, max_lines=3, placeholder="...") for path in nodes}
+    labels = {
+        path: textwrap.fill(path[-1] if path else "start", width, max_lines=3, placeholder="...") for path in nodes
+    }
     lines = 2 + max(label.count("\n") for label in labels.values())
     figure, (panel,) = new_figure(title, source, height=min(1.1 + (0.14 * lines + 0.2) * leaves, 30))
     panel.set(xlim=(-0.35, max(columns, 3) - 0.45), ylim=(leaves + 0.5, 0.5))
@@ -79,7 +81,10 @@ def _draw(nodes: Mapping[Path, Drawn], title: str, source: str) -> Picture:
     for path, node in nodes.items():
         colour, dashes, weight = _STYLES[node.style]
         if path:
-            xs, ys = [len(path) - 1, len(path) - 0.55, len(path) - 0.55, len(path)], [rows[path[:-1]]] * 2 + [rows[path]] * 2
+            xs, ys = (
+                [len(path) - 1, len(path) - 0.55, len(path) - 0.55, len(path)],
+                [rows[path[:-1]]] * 2 + [rows[path]] * 2,
+            )
             panel.plot(xs, ys, color=colour, linestyle=dashes, linewidth=weight, zorder=weight)
         box = {"boxstyle": "round", "facecolor": "white", "edgecolor": colour, "linestyle": dashes, "linewidth": weight}
         label = f"{labels[path]}\n{node.caption}".strip()

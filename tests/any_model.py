@@ -1,4 +1,7 @@
-"""No cell may assume an outcome: each notebook runs live to its end, whatever the model says."""
+"""No cell may assume an outcome: each notebook runs live to its end, whatever the model says.
+
+It takes minutes, so only `make test-any-model` runs it.
+"""
 
 import hashlib
 import json
@@ -14,7 +17,7 @@ from nbclient import NotebookClient
 from fake_api import Reply
 from reasoning_cookbook.experiments import NAMES
 
-NOTEBOOKS = sorted(Path(__file__).parents[1].glob("*/[01]*.ipynb"))
+NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 NONSENSE = [
     "",
     "<script>alert(1)</script> $\\frac{ $ \ud7ff",
