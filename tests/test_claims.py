@@ -4,10 +4,11 @@ from pathlib import Path
 
 import nbformat
 
-from reasoning_cookbook import open_model
+from reasoning_cookbook import grade, open_model
 from reasoning_cookbook.evaluation.caching import SCOPES, dollars_a_run
 from reasoning_cookbook.evaluation.timelines import MODES
 from reasoning_cookbook.evaluation.trials import solved_by_trial
+from reasoning_cookbook.evaluation.voting import samples_of, vote_share
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.experiments.llm_compiler import timelines
 
@@ -55,6 +56,21 @@ def test_chain_of_thought():
     short = [done.reply.count("=") < done.task.tags["steps"] for done in few_shot if not done.correct]
     assert short[0] and f"{sum(short)} of few-shot's {len(short)} misses" in shipped.prose
     assert [done.task.tags["steps"] for done in shipped.study("filler").runs if done.correct] == [1, 1]
+
+
+def test_self_consistency():
+    shipped = Shipped("02_self_consistency")
+    results = shipped.study("by k")
+    one, nine = results.table.correct[["k = 1", "k = 9"]]
+    assert all(f"got {nine} of 40 right, against {one} for one" in text for text in (shipped.prose, README))
+    votes = results["k = 9"]
+    assert f"On {sum(len(set(samples_of(done))) == 1 for done in votes)} of 40 tasks" in shipped.prose
+    split, agreed = ([done.correct for done in votes if (vote_share(done) > 0.8) == side] for side in (False, True))
+    assert f"only {sum(split)} of those {len(split)}" in shipped.prose
+    assert f"{agreed.count(False)} of the {len(agreed)} near-unanimous" in shipped.prose
+    wrong = [done for done in votes if not done.correct]
+    hopeless = sum(not any(grade(reply, done.task.answer) for reply in samples_of(done)) for done in wrong)
+    assert f"In {hopeless} of the {len(wrong)} wrong votes" in shipped.prose
 
 
 def test_plan_and_solve():

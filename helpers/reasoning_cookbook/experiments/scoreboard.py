@@ -7,7 +7,7 @@ from reasoning_cookbook.model.source import replay
 
 # Each family's studies, as (experiment, study). They share one set of tasks.
 FAMILIES = {
-    "Arithmetic chains": [("chain_of_thought", "chains")],
+    "Arithmetic chains": [("chain_of_thought", "chains"), ("self_consistency", "chains")],
     "Word problems": [("plan_and_solve", "word problems")],
     "Colony questions": [("rewoo", "questions"), ("llm_compiler", "questions")],
     "Swap puzzles": [("reflexion", "puzzles")],

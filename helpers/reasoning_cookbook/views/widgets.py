@@ -28,4 +28,4 @@ class Sliders(ipywidgets.VBox):  # type: ignore[misc]
         super().__init__([ipywidgets.HBox(list(self.sliders.values())), self.view])
 
     def __repr__(self) -> str:
-        return f"Sliders for {' and '.join(self.sliders)}. Run this cell to use them."
+        return f"Sliders for {', '.join(self.sliders)}. Run this cell to use them."
