@@ -5,6 +5,7 @@ from pathlib import Path
 import nbformat
 
 from reasoning_cookbook import grade, open_model
+from reasoning_cookbook.evaluation.acting import at_step_limit
 from reasoning_cookbook.evaluation.caching import SCOPES, dollars_a_run
 from reasoning_cookbook.evaluation.timelines import MODES
 from reasoning_cookbook.evaluation.trials import solved_by_trial
@@ -88,6 +89,30 @@ def test_plan_and_solve():
     assert "= $96." in next(done for done in results["PS+"] if not done.correct).steps[0].output
     assert "one call gets 15 right against 14" in shipped.prose
     assert any("PS+ 14/40, PS+, one call 15/40" in text for text in shipped.outputs)
+
+
+def test_react():
+    shipped = Shipped("04_react")
+    results = shipped.study("archipelago")
+    scores = "no tools got {} right, acting alone {}, ReAct in text {}, and ReAct on native tool calls {}"
+    assert all(scores.format(*results.table.correct) in text for text in (shipped.prose, README))
+    assert f"used {results.cost('ReAct (native)') / results.cost('ReAct (text)'):.1f} times" in shipped.prose
+    assert [row[2] for row in shipped.rows("lucky")] == ["2", "0", "0", "1"]
+    four, five, six = (at_step_limit(results["ReAct (text)"], limit) for limit in (4, 5, 6))
+    assert four.right < five.right == six.right and f"The {five.stopped} runs that went on" in shipped.prose
+    assert max(done.task.tags["steps"] for done in results.runs) == 5
+    blind = [done for done in shipped.study("blind").runs if done.answer]
+    assert f"{len(blind)} of the 10 runs still state" in shipped.prose and not any(done.correct for done in blind)
+    assert sum(done.answer in [example.answer for example in done.task.examples] for done in blind) == 2
+    guarded, free = shipped.study("empty").rows
+    assert (
+        f"after {guarded['calls'] / 10} calls on average, where the step limit takes {free['calls'] // 10},"
+        in shipped.prose
+    )
+    assert f"saves {1 - guarded['tokens_per_run'] / free['tokens_per_run']:.0%}" in shipped.prose
+    assert shipped.study("no tool needed").runs[0].usage.calls == 1
+    (handbook,) = shipped.study("handbook").runs
+    assert "30 days" in handbook.named("search")[0].output and not handbook.correct
 
 
 def test_rewoo():

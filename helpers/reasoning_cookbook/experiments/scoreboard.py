@@ -10,6 +10,7 @@ FAMILIES = {
     "Arithmetic chains": [("chain_of_thought", "chains"), ("self_consistency", "chains")],
     "Word problems": [("plan_and_solve", "word problems")],
     "Colony questions": [("rewoo", "questions"), ("llm_compiler", "questions")],
+    "The archipelago": [("react", "archipelago")],
     "Swap puzzles": [("reflexion", "puzzles")],
 }
 
