@@ -28,7 +28,12 @@ def environment(tmp_path_factory):
 @pytest.fixture(params=["wheel", "git"])
 def requirement(request, tmp_path):
     if request.param == "git":
-        return f"git+{ROOT.as_uri()}"
+        # A repository of its own, so that it holds the working tree as it is now.
+        ignored = shutil.ignore_patterns(".git", ".venv", ".local-model", ".*_cache", "runs")
+        repository = shutil.copytree(ROOT, tmp_path / "repository", ignore=ignored)
+        for arguments in (["init", "--quiet"], ["add", "."], ["commit", "--quiet", "--message", "All"]):
+            output_of("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *arguments, cwd=repository)
+        return f"git+{repository.as_uri()}"
     output_of(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ROOT, cwd=tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
     assert wheel.stat().st_size < 15_000_000
@@ -38,7 +43,7 @@ def requirement(request, tmp_path):
 def test_the_installed_package_prints_the_scoreboard_and_its_notebooks_run(environment, requirement, tmp_path):
     pip = [environment("python"), "-m", "pip", "--quiet"]
     output_of(*pip, "uninstall", "--yes", "reasoning-cookbook", cwd=tmp_path)
-    output_of(*pip, "install", f"reasoning-cookbook @ {requirement}", "nbval", cwd=tmp_path)
+    output_of(*pip, "install", requirement, "nbval", cwd=tmp_path)
     cookbook = environment("reasoning-cookbook")
     assert "ReWOO" in [
         arm["name"] for arm in json.loads(output_of(cookbook, "compare", "--json", cwd=tmp_path))["arms"]
