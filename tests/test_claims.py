@@ -167,6 +167,24 @@ def test_llm_compiler():
     assert f"makes up {shipped.study('outage').runs[0].answer}" in shipped.prose
 
 
+def test_plan_and_execute():
+    shipped = Shipped("07_plan_and_execute")
+    held, spoiled = shipped.study("questions"), shipped.study("spoiled")
+    (planned, rewoo, react), (replanned, _, reacted) = held.table.correct, spoiled.table.correct
+    scores = f"{planned} of 40 to ReWOO's {rewoo}. Where a result spoiled the plan, it got {replanned} of 20"
+    assert all(f"{scores} to ReAct's {reacted}" in text for text in (shipped.prose, README))
+    assert planned - react == 5 and held.where(steps=6).rows[0]["correct"] == 0
+    assert f"{held.cost('plan-and-execute') / held.cost('ReAct') - 1:.0%} more tokens" in shipped.prose
+    writing, carrying, examples, _ = (row[2] for row in shipped.rows("tokens a run"))
+    assert f"{writing} of the bill, and carrying it {carrying}. The larger part, {examples}," in shipped.prose
+    runs = spoiled["plan-and-execute"]
+    assert all(done.named("replanner") and done.correct != bool(done.named("population")[0].error) for done in runs)
+    assert f"all {20 - replanned} misses" in shipped.prose
+    (refused,) = shipped.study("no replans").rows
+    before, repeating = sum(done.correct for done in runs[:10]), refused["outcomes"]["repeating"]
+    assert f"takes {before} right answers of 10 down to {refused['correct']}, and {repeating} runs" in shipped.prose
+
+
 def test_reflexion():
     shipped = Shipped("08_reflexion")
     results = shipped.study("puzzles")

@@ -9,7 +9,7 @@ from reasoning_cookbook.model.source import replay
 FAMILIES = {
     "Arithmetic chains": [("chain_of_thought", "chains"), ("self_consistency", "chains")],
     "Word problems": [("plan_and_solve", "word problems")],
-    "Colony questions": [("rewoo", "questions"), ("llm_compiler", "questions")],
+    "Colony questions": [("rewoo", "questions"), ("llm_compiler", "questions"), ("plan_and_execute", "questions")],
     "The archipelago": [("react", "archipelago")],
     "Swap puzzles": [("reflexion", "puzzles")],
 }
