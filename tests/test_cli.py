@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from fake_api import Failure
 from reasoning_cookbook import cli, open_model
+from reasoning_cookbook.cli import user_code
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.paradigms.registry import PARADIGMS
 
@@ -161,4 +163,50 @@ def test_compare_with_no_arguments_replays_the_scoreboard_whatever_the_environme
 def test_notebooks_are_written_out_and_an_edited_one_is_never_overwritten(command, tmp_path):
     assert command("notebooks", tmp_path) == command("notebooks", tmp_path) == 0
     (tmp_path / "05_rewoo.ipynb").write_text("mine")
-    assert "differs" in command("notebooks", tmp_path) and (tmp_path / "05_rewoo.ipynb").read_text() == "mine"
+    assert "differs" in command("notebooks", tmp_path) and (tmp_path / "05_rewoo.ipynb").read_text("utf-8") == "mine"
+
+
+def test_a_grader_in_the_tools_file_can_be_edited_and_the_runs_regraded(command, own, api, capsys, tmp_path):
+    api.respond = lambda request: "Answer: 7"
+    code = [
+        "--paradigms",
+        "own.py:mine",
+        "--tools",
+        "own.py",
+        "--grader",
+        "own.py:close_enough",
+        "--limit",
+        3,
+        "--json",
+    ]
+    assert command(*own, *code) == 0 and json.loads(capsys.readouterr().out)["arms"][0]["correct"] == 3
+    (tmp_path / "own.py").write_text(OWN_CODE.replace('"7" in reply', "answer in reply"))
+    user_code._load.cache_clear()
+    assert command(*own[:4], *code) == 0 and json.loads(capsys.readouterr().out)["arms"][0]["correct"] == 0
+
+
+def test_a_forecast_runs_the_pilot_only_and_shows_the_running_cost(command, own, api, capsys):
+    assert command(*own, "--paradigms", "direct", "--forecast", "--json") == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["forecast"]["calls"] == {"value": 30, "low": 30, "high": 30}
+    assert len(api.requests) == 5 and re.search(r"5/5.*\$0\.\d{4} spent", printed.err)
+
+
+def test_an_unlisted_model_is_capped_in_tokens_and_can_be_priced_afterwards(command, own, api, capsys):
+    local = [*own, "--model", "local", "--paradigms", "direct", "--json"]
+    assert command(*local, "--max-total-tokens", 1) == 1 and not api.requests
+    capsys.readouterr()
+    assert command(*local) == 0 and json.loads(capsys.readouterr().out)["arms"][0]["cost_usd"] is None
+    assert command(*own[:4], "--paradigms", "direct", "--json", "--price", "1000000,0") == 0
+    (arm,) = json.loads(capsys.readouterr().out)["arms"]
+    assert arm["cost_usd"] == pytest.approx(arm["input_tokens"])
+
+
+def test_documents_are_searched_and_a_slow_tool_is_given_up_on(command, own, api, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "returns.md").write_text("Returns are free for thirty days.")
+    (tmp_path / "slow.py").write_text('import time\n\ndef slow(x: str):\n    """Waits."""\n    time.sleep(5)\n')
+    api.script("Action: search[returns]", "Action: slow[x]", "Answer: 7")
+    tools = ["--documents", "notes", "--tools", "slow.py", "--tool-timeout", 0.05]
+    assert command(*own, "--paradigms", "react", "--limit", 1, *tools) == 0
+    assert "thirty days" in api.last_turn(1) and "did not answer within 0.05 s" in api.last_turn(2)

@@ -12,7 +12,7 @@ import pytest
 
 from fake_api import Reply
 from reasoning_cookbook import Task, compare, open_model, run, tool, write_report
-from reasoning_cookbook.core import Halt
+from reasoning_cookbook.core import Checker, Halt
 from reasoning_cookbook.evaluation.verdict import cheapest_within, decision, is_real
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.reflexion import reflexion
@@ -149,3 +149,30 @@ def test_text_stays_text_in_every_export(api, model, tmp_path):
     parser.handle_starttag = lambda tag, found: attributes.extend(found)
     parser.feed(page)
     assert [value[:14] for name, value in attributes if name in ("src", "href", "onerror")] == ["data:image/png"]
+
+
+def test_corrected_answers_keep_the_grader(api, model):
+    results = compare([ask_once], [Task("Q", "one", grader=lambda reply, gold: gold == "uno")], model)
+    assert results.regrade(tasks=[Task("Q", "uno")]).runs[0].correct
+
+
+def test_nothing_more_is_spent_once_an_arm_cannot_be_afforded(api, open_live):
+    def dear(problem, model):
+        return model.ask(problem.question, max_tokens=10_000)
+
+    model = open_live(max_cost=0.001)
+    assert not compare([ask_once, dear], TASKS, model, workers=1).finished and len(api.requests) == 1
+    assert compare([ask_once], TASKS[:3], model).finished
+
+
+def test_a_stopped_sweep_calls_no_external_tool(model):
+    called = []
+    outside = tool(lambda item: called.append(item), name="outside", external=True)
+    model.budget.closed = "It was interrupted."
+    assert run(lambda problem, _: problem.tools[0]("x"), Task("Q", tools=[outside]), model).outcome == "over budget"
+    assert not called
+
+
+def test_a_checker_that_raises_is_named(model):
+    with pytest.raises(Halt, match=r"The checker raised ValueError.*Answer: 1"):
+        run(reflexion, Task("Q", checker=Checker(lambda reply: int(reply) > 0)), model)

@@ -1,11 +1,14 @@
 """A sweep under many faults at once, and a capture under a full disk and a second process."""
 
+import _thread
 import errno
 import itertools
 import json
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from pathlib import Path
 from random import Random
@@ -14,6 +17,7 @@ import pytest
 
 from fake_api import Failure, Reply
 from reasoning_cookbook import Task, compare, open_model, run, tool
+from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.model import live
 from reasoning_cookbook.model.endpoint import LiveError
@@ -39,7 +43,9 @@ def clean(request):
     return f'1. calculator("{asked} * 2")\n2. join()' if request.get("stream") else f"Answer: {asked.split()[-1]}"
 
 
-def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_ones_do(api, model, monkeypatch):
+def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_ones_do(
+    api, model, open_live, tmp_path, monkeypatch
+):
     monkeypatch.setattr(live, "LONGEST_WAIT_SECONDS", 0.01)
     attempts, failures = Counter(), []
 
@@ -58,6 +64,47 @@ def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_one
     assert results.finished and len(failures) / len(api.requests) == pytest.approx(0.2, abs=0.03)
     replayed = compare([llm_compiler, ask_once], tasks[:50], open_model(capture=model.capture.folder))
     assert replayed["llm_compiler"] == results["llm_compiler"][:50]
+    api.respond = clean
+    untroubled = compare([llm_compiler, ask_once], tasks, open_live(out=tmp_path / "clean"), workers=32)
+    assert results.table.drop(columns="median_seconds").equals(untroubled.table.drop(columns="median_seconds"))
+    assert results.verdict == untroubled.verdict
+
+
+def test_a_prompt_that_is_too_long_is_one_wrong_run_and_replays(api, model, folder):
+    too_long = Failure(400, "prompt is too long: 300000 tokens")
+    api.respond = lambda request: too_long if request["messages"][0]["content"] == "0" else "Answer: 1"
+    tasks = [Task(str(n), "1") for n in range(5)]
+    for is_live in (True, True, False):
+        results = compare([ask_once], tasks, model if is_live else open_model(capture=folder))
+        assert results.verdict == "ask_once got 4 of 5 right." and results.runs[0].outcome == "API error"
+    assert len(api.requests) == 5 and not (folder / "charges.jsonl").exists()
+
+
+def test_a_server_that_rejects_every_request_stops_the_sweep(api, model):
+    api.respond = lambda request: Failure(400, "this organization has been disabled")
+    with pytest.raises(LiveError, match="has been disabled"):
+        compare([ask_once], [Task(str(n)) for n in range(50)], model, workers=1)
+    assert len(api.requests) == live.REJECTIONS_IN_A_ROW
+
+
+def test_an_interrupt_that_cannot_break_into_a_wait_still_stops_the_work():
+    """This is how Ctrl-C arrives on Windows."""
+    started = []
+
+    def work(number):
+        started.append(number)
+        if number == 0:
+            time.sleep(0.05)
+            _thread.interrupt_main()
+        time.sleep(0.05)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            thread_map(work, range(400), workers=1)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert len(started) < 400
 
 
 @pytest.mark.parametrize(
@@ -121,7 +168,7 @@ def test_two_processes_on_one_folder_pay_for_each_call_once(api, folder):
     for process in processes:
         print(file=process.stdin, flush=True)
     assert [process.communicate()[0] for process in processes] == ["100\n"] * 2
-    assert len(api.requests) == len((folder / "calls.jsonl").read_text().splitlines()) == 100
+    assert len(api.requests) == len((folder / "calls.jsonl").read_text("utf-8").splitlines()) == 100
 
 
 def test_a_frozen_format_1_capture_still_opens_and_replays():

@@ -146,3 +146,9 @@ def test_any_integer_matches_itself_and_not_its_neighbour(number, form):
 @given(st.text("0123456789 .,/-%$e=()\n{}\\or") | st.text(), st.sampled_from(["1", "1/3", "5%", "red", ""]))
 def test_no_reply_crashes_it_and_a_right_one_has_an_extract(reply, gold):
     assert not grade(reply, gold) or extract_answer(reply, gold)
+
+
+@pytest.mark.parametrize("gold", ["red\nblue", "Acme Inc. Europe", "Yes. Within 30 days."])
+def test_a_gold_of_several_sentences_is_matched_whole(gold):
+    assert grade(f"Let me see.\nAnswer: {gold}", gold) and grade(gold, gold)
+    assert not grade(f"Answer: {gold.split()[0]}", gold)

@@ -216,3 +216,13 @@ def test_any_graph_gives_the_sequential_result(picks, workers):
         expected.append(1 + sum(expected[n] for n in of_step))
     text = written("numbered", *[("calculator", "1" + "".join(f" + @{n + 1}" for n in of_step)) for of_step in needs])
     assert [result.value for result in execute(parse_plan(text, TOOLS), workers)] == expected
+
+
+@pytest.mark.parametrize("depth", [51, 600, 950, 5000])
+def test_arguments_nested_past_the_limit_are_refused(depth):
+    def nested(depth):
+        return f'[{{"var": "E1", "tool": "echo", "args": {{"text": {"[" * depth}1{"]" * depth}}}}}]'
+
+    assert len(parse_plan(nested(50), TOOLS)) == 1
+    with pytest.raises(PlanError):
+        parse_plan(nested(depth), TOOLS)

@@ -61,6 +61,12 @@ def in_lane(lane: Lane) -> Iterator[None]:
         _LANE.reset(token)
 
 
+def _wait_for(future: Future[Any]) -> None:
+    """In short spells, since on Windows Ctrl-C cannot break into a wait."""
+    while not future.done():
+        wait([future], timeout=0.1)
+
+
 @dataclass(frozen=True)
 class Branch(Generic[R]):
     _future: Future[R]
@@ -69,6 +75,7 @@ class Branch(Generic[R]):
     def result(self) -> R:
         """Waits for the branch. The caller's clock moves on to the time at which it ended."""
         try:
+            _wait_for(self._future)
             return self._future.result()
         finally:
             waiting = current_lane()
@@ -113,7 +120,8 @@ class Branches:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         try:
             if error is None or isinstance(error, Stop):
-                wait([branch._future for branch in self._started])
+                for branch in self._started:
+                    _wait_for(branch._future)
         finally:
             self._stop.set()
             self._pool.shutdown()  # Calls in flight are paid for, so they get to be recorded.

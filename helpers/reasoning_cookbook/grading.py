@@ -73,9 +73,13 @@ def grade(reply: str, gold: str) -> bool:
 
 
 def extract_answer(reply: str, gold: str | None = None) -> str | None:
-    """The answer that `reply` commits to, or None. Of `gold`, only its kind is used: number, yes or no, or text."""
+    """The answer that `reply` commits to, or None. Of `gold`, only its kind is used.
+
+    The kinds are a number, yes or no, text, and text of several sentences or lines.
+    """
     text = _plain(reply[-MAX_REPLY_CHARS:])
-    span, marked = _answer_span(text)
+    is_long = gold is not None and _SENTENCE_END.search(_plain(gold))
+    span, marked = (_MARKER.split(text)[-1].strip(" \n:"), True) if is_long else _answer_span(text)
     if gold is not None and _YES_OR_NO.fullmatch(gold.strip()):
         # Unlike other answers, a yes or no tends to come first.
         labelled = marked and re.search(r"answer ?:", text, re.IGNORECASE)

@@ -3,6 +3,8 @@
 import codecs
 from pathlib import Path
 
+NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+
 
 def read_text(path: Path) -> str:
     """UTF-8, or UTF-16 with a byte-order mark, or failing those Windows-1252."""
@@ -14,4 +16,4 @@ def read_text(path: Path) -> str:
                 return text
         except UnicodeDecodeError:
             continue
-    raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    raise ValueError(f"{path} {NOT_TEXT}")

@@ -1,5 +1,6 @@
 """The `reasoning-cookbook` command."""
 
+import io
 import signal
 import sys
 from pathlib import Path
@@ -46,8 +47,7 @@ def capture(
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
     root = out or runs_folder(model)
-    for name in names:
-        typer.echo(forecast(name, model), err=True)
+    typer.echo(forecast(names, model), err=True)
     for name in names:
         live = open_model(model, base_url=base_url, max_cost=max_cost, out=root / name)
         if unfinished := capture_experiment(name, live, workers):
@@ -88,13 +88,18 @@ def refresh(
     paths: Annotated[list[Path], typer.Argument(exists=True, dir_okay=False, metavar="NOTEBOOK...")],
 ) -> None:
     """Rewrite notebooks' algorithm cells from the modules, and their outputs from the shipped captures."""
-    from reasoning_cookbook.notebook_files import refresh_notebook
+    try:
+        from reasoning_cookbook.notebook_files import refresh_notebook
+    except ImportError as error:
+        raise Halt(f'Refreshing needs {error.name}: run pip install ".[test]".') from None
 
     for path in paths:
         typer.echo(f"{path}: {'rewritten' if refresh_notebook(path) else 'unchanged'}")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Piped on Windows, it has an encoding that lacks most characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (Halt, ValueError, OSError) as error:

@@ -78,7 +78,9 @@ def compare(
         return _show_scoreboard(as_json)
     with redirect_stdout(sys.stderr):  # What the reader's code prints must not spoil the JSON.
         check, grade = (load_function(name) if name else None for name in (checker, grader))
-        arms = _arms(paradigms or ("direct,chain_of_thought" + ",react,rewoo" * bool(tools or documents)))
+        arms = _arms(
+            paradigms or ("direct,chain_of_thought" + ",react,rewoo" * bool(tools or documents or with_calculator))
+        )
         own = load_tools(tools, [*arms.values(), *filter(None, (check, grade))], tool_timeout) if tools else []
         own += [folder_search(documents)] if documents else []
         own += [calculator] if with_calculator and calculator not in own else []
@@ -135,7 +137,7 @@ def _open(name: str | None, out: Path | None, file: Path, **settings: Any) -> Mo
         return open_model(name, capture=file.stem, out=out, **settings)
     if out is None or not (out / "manifest.json").exists():
         raise ValueError("Name a model to call with --model, or a folder of earlier runs to replay with --out.")
-    return open_model(capture=out)
+    return open_model(capture=out, price=settings["price"])
 
 
 def _sweep(arms: sweep.Arms, loaded: list[Any], model: Model, workers: int, margin: float) -> tuple[Comparison, bool]:

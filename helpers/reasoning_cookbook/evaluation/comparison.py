@@ -14,14 +14,20 @@ from typing import TYPE_CHECKING, Any
 from reasoning_cookbook.core import Outcome, Run, Task, Usage, as_html
 from reasoning_cookbook.evaluation import export
 from reasoning_cookbook.evaluation.runner import graded
-from reasoning_cookbook.evaluation.statistics import Estimate, paired_difference, wilson
-from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision, gaps_to_best
+from reasoning_cookbook.evaluation.statistics import Estimate, wilson
+from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision, difference, gaps_to_best
+from reasoning_cookbook.model.recordings import BROKEN_STREAM, TOO_LARGE
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # The cap or the API stopped these runs, so running again can finish them.
 UNFINISHED = (Outcome.OVER_BUDGET, Outcome.API_ERROR)
+
+
+def is_unfinished(run: Run) -> bool:
+    """A request that is too large would be refused again, so that run is over, and wrong."""
+    return run.outcome in UNFINISHED and all(step.error != TOO_LARGE for step in run.steps)
 
 
 def require_margin(margin: float) -> None:
@@ -80,7 +86,7 @@ class Comparison:
         return [self._row(arm, cheapest) for arm in self.arms]
 
     def _row(self, arm: str, cheapest: str) -> dict[str, Any]:
-        runs, marks, usage = self._counted[arm], self._marks(arm), self._usage(arm)
+        runs, marks, usage = self._counted[arm], self._marks(arm), self._usage[arm]
         accuracy = self.accuracy(arm) if marks else [None] * 3
         extra = self.cost_per_extra_right(arm, cheapest)
         return {
@@ -109,7 +115,7 @@ class Comparison:
 
     def cost(self, arm: str) -> float:
         """The arm's total: in dollars if every run has a price, else in tokens."""
-        return self._usage(arm).cost_usd or 0.0 if self.priced else self._usage(arm).tokens
+        return self._usage[arm].cost_usd or 0.0 if self.priced else self._usage[arm].tokens
 
     def cost_per_extra_right(self, arm: str, baseline: str) -> float | None:
         """What each right answer beyond the baseline's cost, or None if there is none."""
@@ -127,16 +133,20 @@ class Comparison:
 
     def difference(self, first: str, second: str) -> Estimate:
         """The first arm's accuracy minus the second's, with a 95% paired bootstrap interval."""
-        if not self._marks(first) or not self._marks(second):
-            if self.finished:
-                raise ValueError("No task has an answer, so there is no accuracy to compare.")
+        if not self._are_graded(first, second):
             return Estimate(math.nan, math.nan, math.nan)
-        return Estimate(*(gap / self._samples for gap in paired_difference(self._scores[first], self._scores[second])))
+        return difference(self._scores, self._samples, first, second)
 
     def contrast(self, first: str, second: str) -> str:
         """That difference in words. The bootstrap is too sure of itself on few tasks, so an exact test decides."""
-        self.difference(first, second)
+        self._are_graded(first, second)
         return self._unfinished() or contrast(self._scores, self._samples, first, second)
+
+    def _are_graded(self, *arms: str) -> bool:
+        """An unfinished sweep may have no graded run yet. In a finished one, that is an error."""
+        if not (are_graded := all(list(map(self._marks, arms)))) and self.finished:
+            raise ValueError("No task has an answer, so there is no accuracy to compare.")
+        return are_graded
 
     @property
     def verdict(self) -> str:
@@ -200,7 +210,7 @@ class Comparison:
 
         def again(run: Run) -> Run:
             task = corrected.get(run.task.question, run.task)
-            return graded(run, replace(run.task, answer=task.answer, grader=grader or task.grader))
+            return graded(run, replace(run.task, answer=task.answer, grader=grader or task.grader or run.task.grader))
 
         runs = {arm: list(map(again, self[arm])) for arm in self.arms}
         return Comparison(runs, self.margin if margin is None else margin)
@@ -216,7 +226,7 @@ class Comparison:
         export.write_csv(export.run_rows(self._runs), Path(path))
 
     def _unfinished(self) -> str | None:
-        stopped = [run for run in self.runs if run.outcome in UNFINISHED]
+        stopped = [run for run in self.runs if is_unfinished(run)]
         if not stopped:
             return None
         causes = " or ".join(sorted({run.outcome.value for run in stopped}))
@@ -227,8 +237,16 @@ class Comparison:
             f"{covered}{stopped[0].detail}"
         )
 
-    def _usage(self, arm: str) -> Usage:
-        return sum((run.usage for run in self._counted[arm]), Usage())
+    @cached_property
+    def _usage(self) -> dict[str, Usage]:
+        """A broken stream is the network's doing. It counts against the cap, and not against an arm."""
+        calls = {
+            arm: [s for run in runs for s in run.steps if s.kind == "model"] for arm, runs in self._counted.items()
+        }
+        return {
+            arm: sum((step.usage for step in own if not (step.error or "").startswith(BROKEN_STREAM)), Usage())
+            for arm, own in calls.items()
+        }
 
     def _marks(self, arm: str) -> list[bool]:
         return [run.correct for run in self._counted.get(arm, self[arm]) if run.correct is not None]

@@ -11,6 +11,7 @@ from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 from reasoning_cookbook.model.traced_tools import traced_checker, traced_tool
+from reasoning_cookbook.paradigms.registry import unwrapped
 
 # (problem, model, **options) -> the final reply, from which the grader extracts the answer.
 Paradigm = Callable[..., Any]
@@ -18,7 +19,7 @@ _NO_ANSWER = "The reply commits to no answer."
 
 
 def name_of(paradigm: Paradigm) -> str:
-    return getattr(getattr(paradigm, "func", paradigm), "__name__", type(paradigm).__name__)
+    return getattr(unwrapped(paradigm), "__name__", type(paradigm).__name__)
 
 
 def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:

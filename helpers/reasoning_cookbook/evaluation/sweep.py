@@ -7,14 +7,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
 from reasoning_cookbook.branches import thread_map
-from reasoning_cookbook.core import Halt, Run, Task
-from reasoning_cookbook.evaluation.comparison import UNFINISHED, Comparison, require_margin
+from reasoning_cookbook.core import Halt, Outcome, Run, Task
+from reasoning_cookbook.evaluation.comparison import Comparison, is_unfinished, require_margin
 from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, Forecast, extrapolate
 from reasoning_cookbook.evaluation.runner import Paradigm, name_of, run
 from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN
-from reasoning_cookbook.model.messages import thinking_settings
 from reasoning_cookbook.model.source import Model
-from reasoning_cookbook.paradigms.registry import lacking
+from reasoning_cookbook.paradigms.registry import lacking, require_model
 
 Arms = Sequence[Paradigm] | Mapping[str, Paradigm]
 
@@ -38,6 +37,8 @@ def run_all(
         def run_one(at: int) -> Run:
             finished = run(*jobs[at], model)
             with reporting:
+                if finished.outcome is Outcome.OVER_BUDGET:  # Its arm has no more runs to compare the others' with.
+                    model.budget.closed = model.budget.closed or finished.detail
                 if message := news(at, finished):
                     progress.write(str(message), file=sys.stderr)
                 spent = f"${model.budget.spent:.4f}" if model.price else f"{model.capture.tokens:,} tokens"
@@ -45,7 +46,10 @@ def run_all(
                 progress.update()
             return finished
 
-        return thread_map(run_one, range(len(jobs)), workers)
+        try:
+            return thread_map(run_one, range(len(jobs)), workers)
+        finally:
+            model.budget.closed = None
 
 
 def compare(
@@ -62,7 +66,7 @@ def compare(
     pilot: dict[int, Run] = {}
 
     def forecast_once_piloted(at: int, finished: Run) -> Forecast | None:
-        if len(tasks) <= PILOT_TASKS or at >= PILOT_TASKS * len(arms) or finished.outcome in UNFINISHED:
+        if len(tasks) <= PILOT_TASKS or at >= PILOT_TASKS * len(arms) or is_unfinished(finished):
             return None
         pilot[at] = finished
         if len(pilot) < PILOT_TASKS * len(arms):
@@ -79,7 +83,7 @@ def forecast(paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: i
     """Runs every arm on five of the tasks, and extrapolates. `compare` then reuses those calls."""
     arms, tasks = _checked(paradigms, tasks, model)
     runs = run_all(_jobs(arms, [tasks[at] for at in _shuffled(len(tasks))[:PILOT_TASKS]]), model, workers)
-    if stopped := [each for each in runs if each.outcome in UNFINISHED]:
+    if stopped := [each for each in runs if is_unfinished(each)]:
         raise Halt(f"The pilot is unfinished, so there is no forecast. {stopped[0].detail}")
     return extrapolate(_by_task(runs, arms), len(tasks), workers)
 
@@ -94,8 +98,8 @@ def _checked(paradigms: Arms, tasks: Iterable[Task], model: Model) -> tuple[dict
     if not isinstance(model, Model):
         raise TypeError(f"compare() takes a model from open_model(), not {type(model).__name__}.")
     require_needs(arms, tasks)
-    if any(name_of(paradigm) == "thinking" for paradigm in arms.values()):
-        thinking_settings(model.name, "medium")  # Raises if this model cannot think.
+    for paradigm in arms.values():
+        require_model(paradigm, model.name)
     return arms, tasks
 
 
@@ -128,7 +132,9 @@ def _by_task(runs: Sequence[Run], arms: Mapping[str, Paradigm]) -> list[Sequence
 
 def _spending_bound(runs: int, model: Model) -> str:
     room = max(model.budget.cap - model.budget.spent, 0)
-    bound = f"at most ${room:.2f} more will be spent" if model.price else "its price is unknown"
+    bound = (
+        f"at most ${room:.2f} more will be spent" if model.price else "its price is unknown, so no cap in dollars holds"
+    )
     if model.budget.token_cap < math.inf:
         bound += f"; at most {max(model.budget.token_cap - model.capture.tokens, 0):,.0f} more tokens will be used"
     return f"{runs} runs on {model.manifest.label}; {bound}."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean, pvariance
 
-from reasoning_cookbook.evaluation.statistics import Z_95, chance_of_gap, paired_difference
+from reasoning_cookbook.evaluation.statistics import Z_95, Estimate, chance_of_gap, paired_difference
 
 DEFAULT_MARGIN = 5.0
 _Z_POWER = NormalDist().inv_cdf(0.8)
@@ -18,8 +18,12 @@ def is_real(scores: Scores, first: str, second: str) -> bool:
     return chance_of_gap(scores[first], scores[second]) * max(math.comb(len(scores), 2), 1) < 0.05
 
 
+def difference(scores: Scores, samples: float, first: str, second: str) -> Estimate:
+    return Estimate(*(gap / samples for gap in paired_difference(scores[first], scores[second])))
+
+
 def contrast(scores: Scores, samples: float, first: str, second: str) -> str:
-    gap, low, high = (100 * share / samples for share in paired_difference(scores[first], scores[second]))
+    gap, low, high = (100 * share for share in difference(scores, samples, first, second))
     finding = "too few tasks to tell"
     if is_real(scores, first, second):
         finding = f"{first if gap > 0 else second} is more accurate"

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from reasoning_cookbook.model.catalog import ModelFacts, usage_of
 from reasoning_cookbook.model.json_lines import JsonLines
-from reasoning_cookbook.model.recordings import Charge, Key, ModelCall, Place, Recording, ToolCall, digest
+from reasoning_cookbook.model.recordings import TOO_LARGE, Charge, Key, ModelCall, Place, Recording, ToolCall, digest
 
 _FILES: dict[Any, str] = {ModelCall: "calls.jsonl", ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
 _POLL_SECONDS = 0.2
@@ -24,6 +24,7 @@ class Capture:
         self.folder, self._price = folder, price
         self.calls: dict[Key, ModelCall] = {}
         self.tool_calls: dict[Key, ToolCall] = {}
+        self.tool_versions: dict[str, list[str]] = {}  # by tool, in order of first use
         self.spent, self.tokens = 0.0, 0
         self._files: dict[Any, JsonLines[Any]] = {kind: JsonLines(folder / name, kind) for kind, name in _FILES.items()}
         self._file_lock = FileLock(folder / ".lock", thread_local=False)
@@ -81,6 +82,9 @@ class Capture:
             self.spent, self.tokens = self.spent + line.usd, self.tokens + line.tokens
         elif isinstance(line, ToolCall):
             self.tool_calls.setdefault(line.key, line.model_copy(update={"request": {}}))
+            versions = self.tool_versions.setdefault(line.request["tool"], [])
+            if (version := line.request.get("version", "")) not in versions:
+                versions.append(version)
         else:
             if (key := line.key) not in self.calls or self.calls[key].error:  # The first finished reply counts.
                 self.calls[key] = line.model_copy(update={"request": {}})
@@ -93,7 +97,7 @@ class Capture:
 
     def is_settled(self, key: Key) -> bool:
         """Whether the request got its reply: at once, or on a repeat that followed broken streams."""
-        while (call := self.calls.get(key)) and call.error:
+        while (call := self.calls.get(key)) and call.error not in (None, TOO_LARGE):
             key = key[0], Place(call.branch, call.repeat + 1)
         return call is not None
 

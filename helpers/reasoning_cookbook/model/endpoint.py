@@ -50,7 +50,9 @@ def _ask_for_key() -> str:
     except (EOFError, NotImplementedError):  # No terminal, or a kernel that cannot ask.
         key = ""
     if not key:
-        raise LiveError("A live run on Claude needs a key. Set ANTHROPIC_API_KEY, or try `make local-model`.")
+        raise LiveError(
+            "A live run on Claude needs a key. Set ANTHROPIC_API_KEY, or try `reasoning-cookbook local-model`."
+        )
     return key
 
 
@@ -68,7 +70,7 @@ def describe_ollama_model(url: str, model: str) -> dict[str, Any]:
     except (urllib.error.HTTPError, ValueError, KeyError, TypeError):
         return {}
     except OSError as error:
-        raise LiveError(f"No server answers at {url} ({error}). `make local-model` starts one.") from None
+        raise LiveError(f"No server answers at {url} ({error}). `reasoning-cookbook local-model` starts one.") from None
     try:
         shown = fetch_json(f"{url}/api/show", {"model": model})
     except OSError as error:

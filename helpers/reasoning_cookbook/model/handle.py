@@ -2,20 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from reasoning_cookbook.branches import Lane, current_lane
 from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Tool, Usage
 from reasoning_cookbook.model.catalog import DEFAULT_MODEL, usage_of, worst_case
 from reasoning_cookbook.model.messages import Block, Prompt, Reply, text_request, thinking_settings, tool_request
-from reasoning_cookbook.model.recordings import ModelCall
+from reasoning_cookbook.model.recordings import BROKEN_STREAM, TOO_LARGE, ModelCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
+
+Result = TypeVar("Result")
+_STREAM_ATTEMPTS = 10
 
 
 class BrokenStream(Stop):
     """A stream failed after some of its text had been handed over."""
+
+
+def despite_broken_streams(attempt: Callable[[], Result]) -> Result:
+    """Starts `attempt` again whenever a stream breaks under it. The tool calls that it had made stay in the trace."""
+    for _ in range(_STREAM_ATTEMPTS - 1):
+        with suppress(BrokenStream):
+            return attempt()
+    return attempt()
 
 
 class ModelHandle:
@@ -110,21 +122,24 @@ class ModelHandle:
                 self._trace.remember(halt)
                 raise
             usage = self._usage(call)
-            error = f"broken stream: {call.error}" if call.error else "cut off" if _is_cut_off(call) else None
             chunks = tuple(call.timed_chunks()) if call.chunks else ()
             end, blocks = start + call.seconds, call.response["content"]
-            step = Step("model", name, request, call.text, start, end, error, usage, chunks, blocks)
+            step = Step("model", name, request, call.text, start, end, _error_of(call), usage, chunks, blocks)
             self._trace.add(position, step)
             return call
 
         return lane, make_call
 
     def _usage(self, call: ModelCall) -> Usage:
+        if call.error == TOO_LARGE:
+            return Usage()
         if call.error:  # A broken stream reports no tokens. It costs what the cap charged.
             return Usage(calls=1, cost_usd=worst_case(self._model.price, call.request).cost_usd)
         return usage_of(self._model.price, call.response["usage"])
 
     def _check(self, call: ModelCall, partial_ok: bool) -> None:
+        if call.error == TOO_LARGE:
+            raise Stop(Outcome.API_ERROR, "The server refused the request: the prompt is too long.")
         if call.error:
             raise BrokenStream(Outcome.API_ERROR, f"The stream broke ({call.error}).")
         if call.response["stop_reason"] == "refusal":
@@ -137,6 +152,12 @@ class ModelHandle:
             raise Stop(Outcome.CUT_OFF, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
         if _is_cut_off(call) and not partial_ok:
             raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
+
+
+def _error_of(call: ModelCall) -> str | None:
+    if call.error:
+        return call.error if call.error == TOO_LARGE else f"{BROKEN_STREAM}: {call.error}"
+    return "cut off" if _is_cut_off(call) else None
 
 
 def _is_cut_off(call: ModelCall) -> bool:

@@ -16,17 +16,19 @@ from reasoning_cookbook.model.budget import Budget
 from reasoning_cookbook.model.captures import Capture
 from reasoning_cookbook.model.catalog import ModelFacts, worst_case
 from reasoning_cookbook.model.endpoint import Endpoint, LiveError
-from reasoning_cookbook.model.recordings import Charge, ModelCall, Place, Stopwatch
+from reasoning_cookbook.model.recordings import TOO_LARGE, Charge, ModelCall, Place, Stopwatch
 
 MAX_IN_FLIGHT = 64
 ATTEMPTS = 10  # With a fifth of all requests failing, one call in ten million runs out of these.
 ATTEMPTS_TO_CONNECT = 3  # A server that has never answered is more likely a wrong address than an outage.
+REJECTIONS_IN_A_ROW = 5  # So many mean that the fault lies in no one request.
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60.0
 TIMEOUT_SECONDS = 900.0
 STREAM_ABOVE_TOKENS = 16_000  # A connection that stays silent for so long a reply may be dropped.
 
 _BLOCK_FIELDS: dict[str, dict[str, type]] = {"text": {"text": str}, "tool_use": {"id": str, "name": str, "input": dict}}
+_OUT_OF_MONEY = ("enforced_spend_limit_reached", "credit balance", "usage limits")
 
 OnChunk = Callable[[float, str], None]
 
@@ -43,7 +45,7 @@ class LiveClient:
         self, endpoint: Endpoint, model: str, price: ModelFacts | None, capture: Capture, budget: Budget
     ) -> None:
         self._endpoint, self._model, self._capture, self._budget = endpoint, model, capture, budget
-        self._price, self._has_connected = price, False
+        self._price, self._has_connected, self._rejections = price, False, 0
         self._in_flight = threading.BoundedSemaphore(MAX_IN_FLIGHT)
         self._sdk = anthropic.Anthropic(
             base_url=endpoint.url,
@@ -87,13 +89,14 @@ class LiveClient:
             try:
                 response, error = self._send(request, receive if on_chunk else None), None
                 accounted_for = self._has_connected = True
+                self._rejections = 0
             except _FAULTS as fault:
-                if not chunks:
-                    accounted_for = _was_not_billed(fault)
+                accounted_for = not chunks and _was_not_billed(fault)
+                if not chunks and not _is_too_large(fault):
                     raise
                 # The caller has acted on these chunks, so the broken stream is part of the run.
                 response = {"content": [{"type": "text", "text": "".join(text for _, text in chunks)}]}
-                error = type(fault).__name__.lstrip("_")
+                error = type(fault).__name__.lstrip("_") if chunks else TOO_LARGE
             call = ModelCall(
                 **stopwatch.stamp(place),
                 request=request,
@@ -136,13 +139,17 @@ class LiveClient:
             raise LiveError(f"The server refused the key ({status}). Check it, and run again to resume.") from None
         if status == 404:
             raise LiveError(f"The server knows no model {self._model!r} (404). Check the ID and base URL.") from None
-        if status == 402 or "enforced_spend_limit_reached" in str(fault) or "credit balance" in str(fault):
+        if status == 402 or any(words in str(fault) for words in _OUT_OF_MONEY):
             raise LiveError("The account's spend limit is reached. Raise it, and run again to resume.") from None
         is_last = attempt == ATTEMPTS or isinstance(fault, UnicodeEncodeError)
         gives_up_connecting = is_last or (attempt == ATTEMPTS_TO_CONNECT and not self._has_connected)
-        if gives_up_connecting and isinstance(fault.__cause__, httpx2.ConnectError):
+        if gives_up_connecting and _never_connected(fault):
             raise LiveError(f"Cannot connect to {self._endpoint.url}. Check it, and run again to resume.") from None
-        if is_last or (status and 400 <= status < 500 and status not in (408, 409, 429)):
+        is_rejection = bool(status and 400 <= status < 500 and status not in (408, 409, 429))
+        self._rejections += is_rejection
+        if is_rejection and self._rejections >= REJECTIONS_IN_A_ROW:
+            raise LiveError(f"The server rejects every request. Mend this, and run again to resume: {fault}") from None
+        if is_last or is_rejection:
             raise Stop(Outcome.API_ERROR, str(fault)) from None
 
 
@@ -159,7 +166,16 @@ def _was_not_billed(fault: Exception) -> bool:
     if isinstance(fault, UnicodeEncodeError):  # The request could not even be written.
         return True
     rejected = isinstance(fault, anthropic.APIStatusError) and fault.status_code >= 400
-    return rejected or isinstance(fault.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+    return rejected or _never_connected(fault)
+
+
+def _never_connected(fault: Exception) -> bool:
+    return isinstance(fault.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+
+
+def _is_too_large(fault: Exception) -> bool:
+    status = getattr(fault, "status_code", None)
+    return status == 413 or (status == 400 and "prompt is too long" in str(fault))
 
 
 def _wait_after(fault: Exception, attempt: int) -> float:

@@ -19,7 +19,7 @@ class MissingRecording(Halt):
             f"The capture {capture!r} has no recording of this request.\n"
             f"{_difference(request, place, recorded)}\n"
             f'To run it live, use open_model("{DEFAULT_MODEL}", capture="{capture}") or set COOKBOOK_MODEL. '
-            "With no key, `make local-model` starts a model on this machine."
+            "With no key, `reasoning-cookbook local-model` starts a model on this machine."
         )
 
 

@@ -17,6 +17,8 @@ class Place(NamedTuple):
 
 
 Key = tuple[str, Place]
+BROKEN_STREAM = "broken stream"
+TOO_LARGE = "request too large"  # Asking again would not help, so this refusal is recorded as a reply is.
 
 
 def digest(request: Mapping[str, Any]) -> str:
@@ -56,7 +58,7 @@ class Recording(BaseModel, frozen=True):
 
 
 class ModelCall(Recording, frozen=True):
-    """With an `error`, this is a stream that broke, and `response` holds only the text that had arrived."""
+    """Any `error` but TOO_LARGE is a stream that broke, and `response` then holds only the text that had arrived."""
 
     response: dict[str, Any]
     chunks: list[tuple[float, int]] | None = None  # (seconds into the call, characters of text)

@@ -29,11 +29,18 @@ if TYPE_CHECKING:
 class Model:
     """What `open_model` returns. Pass it to `run` or `compare`."""
 
-    def __init__(self, folder: Path, endpoint: Endpoint | None = None, *caps: float) -> None:
-        self.manifest = Manifest.read(folder)
+    def __init__(
+        self,
+        folder: Path,
+        endpoint: Endpoint | None = None,
+        cap: float = math.inf,
+        token_cap: float = math.inf,
+        price: tuple[float, float] | None = None,
+    ) -> None:
+        self.manifest = Manifest.read(folder).model_copy(update={"price": price} if price else {})
         self.name, self.price = self.manifest.model, self.manifest.prices
         self.capture = Capture(folder, self.price)
-        self.budget = Budget(self.capture, *caps)
+        self.budget = Budget(self.capture, cap, token_cap)
         self._locks: dict[Key, threading.Lock] = {}
         self._neighbours: list[Capture] = []
         self._warm_up = WarmUp(needed=self.manifest.server is not None)
@@ -109,17 +116,17 @@ def open_model(
     starts a new folder beside that one. `max_cost` caps the dollars spent on one folder, over all runs, and
     `max_total_tokens` its tokens. `price` is dollars a million tokens in and out, for a model that is not listed.
     """
+    if price is not None and (len(price) != 2 or not all(0 <= each < math.inf for each in price)):
+        raise ValueError(f"price must be dollars a million tokens in and out, such as (0.1, 0.5), not {price}.")
     name = name or os.environ.get("COOKBOOK_MODEL")
     if not name:
         if capture is None:
             raise ValueError(f'Name a model, as in open_model("{DEFAULT_MODEL}"), or a capture to replay.')
-        return replay(capture)
+        return replay(capture, price)
     if not max_cost >= 0:
         raise ValueError(f"max_cost must be zero or more dollars, not {max_cost}.")
     if max_total_tokens is not None and not max_total_tokens >= 0:
         raise ValueError(f"max_total_tokens must be zero or more, not {max_total_tokens}.")
-    if price is not None and (len(price) != 2 or not all(0 <= each < math.inf for each in price)):
-        raise ValueError(f"price must be dollars a million tokens in and out, such as (0.1, 0.5), not {price}.")
     base_url = base_url or os.environ.get("COOKBOOK_BASE_URL")
     has_a_cap = price or facts_about(name) or max_total_tokens is not None
     if not is_own_server(base_url) and not has_a_cap and max_cost != math.inf:
@@ -141,13 +148,13 @@ def runs_folder(model: str) -> Path:
     return workspace() / "runs" / re.sub(r"[^\w.-]|^\.", "_", model)
 
 
-def replay(capture: str | Path) -> Model:
+def replay(capture: str | Path, price: tuple[float, float] | None = None) -> Model:
     """A replay, whatever COOKBOOK_MODEL says."""
     # A relative COOKBOOK_CAPTURES counts from the checkout, since a notebook's kernel starts in notebooks/.
     own = os.environ.get("COOKBOOK_CAPTURES")
     root = workspace() / Path(own).expanduser() if own else CAPTURED_RUNS
     for folder in [Path(capture)] if isinstance(capture, Path) else [root / capture, Path(capture)]:
         if (folder / "manifest.json").exists():
-            return Model(folder)
+            return Model(folder, price=price)
     known = ", ".join(sorted(path.parent.name for path in root.glob("*/manifest.json"))) or "none"
     raise CaptureError(f"There is no capture called {str(capture)!r}. The captures in {root} are: {known}.")

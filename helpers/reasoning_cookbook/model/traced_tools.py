@@ -5,7 +5,7 @@ import json
 from functools import partial
 from typing import Any
 
-from reasoning_cookbook.core import Checker, Step, Tool, ToolError
+from reasoning_cookbook.core import Checker, Halt, Outcome, Step, Stop, Tool, ToolError
 from reasoning_cookbook.model.missing import MissingRecording
 from reasoning_cookbook.model.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.model.source import Model
@@ -25,7 +25,7 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         arguments = dict(zip(tool.parameters, args, strict=False)) | kwargs
         # The question is part of the request, as one name may stand for different tools in different tasks.
         request = {"question": question, "tool": tool.name, "external": tool.external, "arguments": _as_json(arguments)}
-        request |= {"version": tool.version} if tool.version else {}
+        request |= {"version": version} if (version := _version_to_use(tool, model)) else {}
         lane, key, position = trace.begin(request)
         recorded = model.capture.tool_calls.get(key)
         if recorded and (tool.external or recorded.error):
@@ -34,6 +34,8 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
             missing = MissingRecording(model.capture.folder.name, request, key[1], model.capture.requests(ToolCall))
             trace.remember(missing)
             raise missing
+        elif tool.external and model.budget.closed:
+            raise Stop(Outcome.OVER_BUDGET, model.budget.closed)
         else:
             stopwatch = Stopwatch()
             value, error, timed_out = guarded_call(tool, arguments, lane.check_stop)
@@ -53,6 +55,14 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
     return dataclasses.replace(tool, function=partial(traced, tool) if tool.state is None else with_state)
 
 
+def _version_to_use(tool: Tool, model: Model) -> str:
+    """A replay cannot call an edited tool, so it shows the latest results. A grader may share the tools' file."""
+    recorded = model.capture.tool_versions.get(tool.name)
+    return (
+        recorded[-1] if recorded and tool.version and not model.live and tool.version not in recorded else tool.version
+    )
+
+
 def _as_json(value: Any) -> Any:
     try:
         return json.loads(json.dumps(value, default=str))
@@ -63,7 +73,13 @@ def _as_json(value: Any) -> Any:
 def traced_checker(checker: Checker, trace: Trace) -> Checker:
     def accepts(reply: str) -> bool:
         lane, _, position = trace.begin({"check": reply})
-        accepted = bool(checker.accepts(reply))
+        try:
+            accepted = bool(checker.accepts(reply))
+        except (Halt, Stop):
+            raise
+        except Exception as error:
+            advice = "Mend it and run again: the replies are saved."
+            raise Halt(f"The checker raised {error!r} on the reply {reply[-200:]!r}. {advice}") from error
         name, verdict = "oracle checker" if checker.oracle else "checker", "accepted" if accepted else "rejected"
         trace.add(position, Step("check", name, {"reply": reply}, verdict, lane.clock, lane.clock))
         return accepted

@@ -11,6 +11,8 @@ from reasoning_cookbook.core import Outcome, Stop, Tool, ToolError
 from reasoning_cookbook.plans.references import Format, Reference, Template, cut_at_references, map_leaves
 from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read_arguments
 
+MAX_NESTING = 50
+
 
 class PlanError(Stop):
     """A plan that cannot run. `kind` names the fault, and the message starts with it."""
@@ -90,7 +92,18 @@ def _named_arguments(written: WrittenStep, tool: Tool) -> dict[str, Any]:
         raise PlanError("missing argument", f"step {written.name} gives {tool.name} no {missing[0]}.")
     if unknown := [name for name in arguments if name not in tool.parameters]:
         raise PlanError("unknown argument", f"step {written.name}: {tool.name} has no argument called {unknown[0]}.")
+    if _is_too_deep(list(arguments.values())):
+        raise PlanError("plan too large", f"step {written.name} nests its arguments over {MAX_NESTING} deep.")
     return arguments
+
+
+def _is_too_deep(values: list[Any]) -> bool:
+    for _ in range(MAX_NESTING + 1):
+        nests = [value for value in values if isinstance(value, list | dict)]
+        if not nests:
+            return False
+        values = [item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)]
+    return True
 
 
 def dependency_order(steps: Sequence[PlanStep]) -> list[PlanStep]:

@@ -11,7 +11,7 @@ from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
-from reasoning_cookbook.text_files import read_text
+from reasoning_cookbook.text_files import NOT_TEXT, read_text
 
 MAX_FILE_BYTES = 100_000_000
 MAX_CELL_CHARS = 1_000_000
@@ -28,6 +28,7 @@ class Unreadable:
     why: str
 
 
+_NESTED = Unreadable("is a list or an object, and not one piece of text")
 Cell = str | Unreadable
 Row = tuple[str, Sequence[Cell]]
 
@@ -58,8 +59,8 @@ def _is_quoted_tsv(text: str) -> bool:
 def text_of(path: Path) -> str:
     try:
         return re.sub(r"\r+\n|\r", "\n", read_text(path)).replace("\ufeff", "").rstrip("\x1a")
-    except ValueError as error:
-        raise TaskFileError(str(error).removeprefix(f"{path} ").replace("is not", "it is not", 1)) from None
+    except ValueError:
+        raise TaskFileError(f"it {NOT_TEXT}") from None
 
 
 def json_records(text: str) -> list[tuple[str, dict[str, Cell]]]:
@@ -116,7 +117,7 @@ def _items(value: Any) -> list[Any]:
 
 def _json_cell(value: Any) -> Cell:
     if isinstance(value, list | dict):
-        return Unreadable("is a list or an object, and not one piece of text")
+        return _NESTED
     return json.dumps(value) if isinstance(value, bool) else "" if value is None else value
 
 
@@ -171,7 +172,7 @@ def frame_rows(frame: Any) -> list[Row]:
 
     def cell(value: Any) -> Cell:
         if not pd.api.types.is_scalar(value):
-            return Unreadable("is a list or an object, and not one piece of text")
+            return _NESTED
         return "" if pd.isna(value) else plain_text(value)
 
     body = [(f"index {index}", list(map(cell, values))) for index, *values in frame.itertuples(name=None)]
