@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN ?= .venv/bin
 INSTALLED ?= .venv/installed
 
-.PHONY: lab test local-model refresh benchmark test-wheel test-any-model
+.PHONY: lab test local-model refresh benchmark test-browser test-wheel test-any-model
 
 lab: $(INSTALLED)
 	$(BIN)/jupyter lab notebooks $(ARGS)
@@ -14,6 +14,9 @@ test: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --nbval $(ARGS)
+
+test-browser: $(INSTALLED)
+	$(BIN)/pytest tests/browser.py $(ARGS)
 
 test-wheel: $(INSTALLED)
 	$(BIN)/pytest tests/installed.py $(ARGS)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from dataclasses import dataclass
 from html import escape
 from itertools import cycle
@@ -9,6 +10,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
@@ -23,39 +25,39 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 # From Paul Tol's muted scheme, which was made with the same aim.
 INDIGO, OLIVE, WINE, SAND = "#332288", "#999933", "#882255", "#C9B458"
 TEAL, FOREST, VIOLET = "#44AA99", "#117733", "#AA4499"
-_ARM_COLOURS = {
-    "direct": GREY,
-    "no tools": GREY,
-    "plain loop": GREY,
-    "act-only": SAND,
-    "self-consistency": INDIGO,
-    "plan-and-execute": OLIVE,
-    "thinking": WINE,
-    "Self-Refine": TEAL,
-    "Tree of Thoughts": FOREST,
-    "LATS": VIOLET,
-    "first draft": GREY,
-    "redrafting": SAND,
-    "best of k": SAND,
-    "random values": GREY,
-    "chain-of-thought": SKY,
-    "Plan-and-Solve": ORANGE,
-    "PS+": RED,
-    "ReAct": RED,
-    "ReWOO": BLUE,
-    "LLM Compiler": GREEN,
-    "Reflexion": PURPLE,
-    "last attempt": ORANGE,
-    "blind retry": SKY,
+BROWN, CHARCOAL = "#8C510A", "#222222"
+# A hue is one paradigm's, under each name that it goes by. Controls are grey, sand or charcoal.
+_NAMES = {
+    SKY: ["chain-of-thought", "few_shot_cot"],
+    INDIGO: ["self-consistency"],
+    ORANGE: ["Plan-and-Solve", "PS+"],
+    RED: ["ReAct"],
+    BLUE: ["ReWOO"],
+    GREEN: ["LLM Compiler"],
+    OLIVE: ["plan-and-execute"],
+    PURPLE: ["Reflexion"],
+    TEAL: ["Self-Refine"],
+    FOREST: ["Tree of Thoughts"],
+    VIOLET: ["LATS"],
+    WINE: ["thinking"],
+    BROWN: ["router", "keyword router", "fitted router", "cascade"],
+    GREY: ["direct", "few_shot_direct", "no tools", "plain loop", "tool_loop", "first draft", "random values"],
+    SAND: ["act-only", "redrafting", "best of k", "best_of", "blind retry"],
+    CHARCOAL: ["last attempt", "per-task best"],
 }
 _DPI = 144
 _SHOWN_DPI = 96
 
 
+def _plain(arm: str) -> str:
+    return re.sub(r"[-_]", " ", arm.partition(" (")[0].casefold())
+
+
 def colours(arms: list[str]) -> dict[str, str]:
-    """A paradigm keeps its colour in every chart. A reader's own arms take the ones left."""
-    known = {arm: _ARM_COLOURS.get(arm.partition(" (")[0]) for arm in arms}
-    spare = cycle([c for c in (BLUE, GREEN, PURPLE, ORANGE, RED, SKY) if c not in known.values()] or [GREY])
+    """A paradigm keeps its colour in every chart. A reader's own arms take the ones left, the controls' first."""
+    by_name = {_plain(name): colour for colour, names in _NAMES.items() for name in names}
+    known = {arm: by_name.get(_plain(arm)) for arm in arms}
+    spare = cycle([colour for colour in reversed(_NAMES) if colour not in known.values()] or [GREY])
     return {arm: colour or next(spare) for arm, colour in known.items()}
 
 
@@ -67,8 +69,10 @@ class Picture:
     description: str
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        image = io.BytesIO()
-        self.figure.savefig(image, format="png", dpi=_DPI, facecolor="white", metadata={"Software": None})
+        drawn, image = io.BytesIO(), io.BytesIO()
+        self.figure.savefig(drawn, format="png", dpi=_DPI, facecolor="white")
+        # A palette makes a chart a third of the size, and notebooks are mostly charts.
+        Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(image, format="png")
         return image.getvalue(), {"width": round(self.figure.get_figwidth() * _SHOWN_DPI)}
 
     def as_img(self) -> str:
@@ -86,13 +90,13 @@ def literal(text: str) -> str:
 
 
 def new_figure(
-    title: str, source: str, panels: int = 1, height: float = 3.3, **shared: Any
+    title: str, source: str, panels: int = 1, height: float = 3.3, rows: int = 1, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """`source` says whether the data is captured, simulated or published."""
     figure = Figure(figsize=(8, height), layout="constrained")
     figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")
     figure.supxlabel(literal(source), x=0.99, ha="right", fontsize=8, color="#555555")
-    axes = list(figure.subplots(1, panels, squeeze=False, **shared)[0])
+    axes = list(figure.subplots(rows, panels, squeeze=False, **shared).flat)
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
         panel.tick_params(labelsize=9)

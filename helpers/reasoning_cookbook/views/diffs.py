@@ -6,10 +6,10 @@ import re
 from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.runner import is_right
 from reasoning_cookbook.views.markup import Html, grid, quiet, text, verbatim
+from reasoning_cookbook.views.trace import MARKS
 
 _STRUCK = '<del style="background-color:rgba(213,94,0,0.25)">{}</del>'
 _ADDED = '<ins style="background-color:rgba(0,158,115,0.25)">{}</ins>'
-_MARKS = {True: "right", False: "wrong", None: "not graded"}
 
 
 def word_diff(before: str, after: str) -> str:
@@ -30,7 +30,7 @@ def revisions(run: Run) -> Html:
         if step.name == "critic":
             rows.append([quiet("critic"), verbatim(step.output)])
         else:
-            marks.append(_MARKS[is_right(step.output, run.task)])
+            marks.append(MARKS[is_right(step.output, run.task)])
             rows.append(
                 [f"<b>{text(step.name)}</b><br>{quiet(marks[-1])}", word_diff(previous or step.output, step.output)]
             )

@@ -1,6 +1,8 @@
 """Accuracy against cost, with the arms that nothing beats on both."""
 
+import math
 from collections.abc import Mapping
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
@@ -11,10 +13,27 @@ from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new
 
 def frontier_chart(comparison: Comparison, title: str = "Accuracy against cost") -> Picture:
     figure, (panel,) = new_figure(title, comparison.source, height=3.6)
-    return Picture(figure, f"{title}: {_draw(panel, comparison)}")
+    return Picture(figure, f"{title}: {_draw(panel, comparison, loc='center left', bbox_to_anchor=(1, 0.5))}")
 
 
-def _draw(panel: Axes, comparison: Comparison) -> str:
+def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
+    """A panel a family, all on one scale."""
+    title, rows = "Accuracy against cost, for each family of tasks", math.ceil(len(families) / 2)
+    source = next(iter(families.values())).source
+    figure, panels = new_figure(title, source, 2, 3.1 * rows, rows=rows)
+    below = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.27), "ncols": 2, "columnspacing": 0.3}
+    described = []
+    for panel, (family, comparison) in zip(panels, families.items(), strict=False):
+        panel.set_title(f"{family} ({comparison.rows[0]['runs']} tasks)", fontsize=10, loc="left")
+        described.append(f"{family}: {_draw(panel, comparison, **below, handletextpad=0.1, prop={'size': 8})}")
+    lows, highs = zip(*(panel.get_xlim() for panel in panels[: len(families)]), strict=True)
+    for at, panel in enumerate(panels):
+        panel.set(xlim=(min(lows), max(highs)), visible=at < len(families))
+        panel.xaxis.set_major_locator(LogLocator())
+    return Picture(figure, "\n".join([title, *described]))
+
+
+def _draw(panel: Axes, comparison: Comparison, **legend: Any) -> str:
     rows: Mapping[str, dict[str, float]] = {row["name"]: row for row in comparison.rows if row["graded"]}
     scale = 1000 if comparison.priced else 1
     cost = {arm: scale * comparison.cost(arm) / row["runs"] for arm, row in rows.items()}
@@ -37,6 +56,6 @@ def _draw(panel: Axes, comparison: Comparison) -> str:
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.grid(alpha=0.25)
     labels = [*map(literal, rows), "frontier"]
-    panel.legend(handles, labels, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
+    panel.legend(handles, labels, frameon=False, fontsize=9, **legend)
     points = "; ".join(f"{arm} {row['accuracy']:.0%} at {cost[arm]:,.5g}" for arm, row in rows.items())
     return f"{points} ({unit}). On the frontier: {', '.join(frontier)}."

@@ -1,0 +1,102 @@
+"""The run explorer: any run of any experiment, call by call. It only ever replays, so it spends nothing."""
+
+from collections.abc import Callable
+from functools import cache
+from textwrap import shorten
+from typing import Any
+
+import ipywidgets
+
+from reasoning_cookbook.core import Halt, Outcome, Run
+from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.experiments import NAMES, load_experiment
+from reasoning_cookbook.model.source import replay
+from reasoning_cookbook.views.calls import call_view, calls_of
+from reasoning_cookbook.views.markup import Html, verbatim
+from reasoning_cookbook.views.trace import mark_of
+from reasoning_cookbook.views.widgets import WHOLE_LABEL, Panel
+
+GIVEN = "this notebook"
+_FILTERS = ("all", "right", "wrong", "not graded", *Outcome)
+
+
+def _studies(name: str) -> dict[str, Callable[[], Comparison]]:
+    """Each is replayed when it is first chosen."""
+    model = replay(name)
+    experiment = load_experiment(name, model)
+    return {study: cache(lambda study=study: experiment.compare(study, model)) for study in experiment.studies}
+
+
+def _matches(run: Run, wanted: str) -> bool:
+    return wanted in ("all", mark_of(run), run.outcome)
+
+
+def _menu(description: str, width: str = "auto") -> Any:
+    return ipywidgets.Dropdown(description=description, style=WHOLE_LABEL, layout={"width": width})
+
+
+class Explorer(Panel):
+    """Opens on `arm` of `comparison`. The first menu leads on to every captured experiment."""
+
+    def __init__(self, comparison: Comparison, arm: str | None = None) -> None:
+        if arm not in (None, *comparison.arms):
+            raise ValueError(f"There is no arm called {arm!r}. The arms are: {', '.join(comparison.arms)}.")
+        self._loaded = {GIVEN: {"these results": lambda: comparison}}
+        self._is_updating = False
+        self.experiment, self.study, self.arm, self.outcome = map(_menu, ("experiment", "study", "arm", "outcome"))
+        self.task = _menu("task", "98%")
+        self.call = ipywidgets.IntSlider(1, 1, 1, description="call", style=WHOLE_LABEL, continuous_update=False)
+        self.back, self.forward = self._button("Previous", -1), self._button("Next", 1)
+        menus = [self.experiment, self.study, self.arm, self.outcome]
+        super().__init__(menus, [self.task], [self.back, self.forward, self.call])
+        _offer(self.experiment, {name: name for name in (GIVEN, *NAMES)})
+        _offer(self.arm, {name: name for name in comparison.arms}, arm)
+        for control in (*menus, self.task, self.call):
+            control.observe(self._update, names="value")
+        self._update({"owner": None})
+
+    def _button(self, label: str, step: int) -> Any:
+        button = ipywidgets.Button(description=label, layout={"width": "auto"})
+        button.on_click(lambda _: setattr(self.call, "value", self.call.value + step))
+        return button
+
+    def _update(self, change: dict[str, Any]) -> None:
+        if self._is_updating:  # Setting one menu's options calls back here.
+            return
+        self._is_updating = True
+        try:
+            run = self._chosen_run()
+            self.call.max = max(len(calls_of(run)), 1)
+            self.call.value = self.call.value if change["owner"] is self.call else 1
+            self.back.disabled, self.forward.disabled = self.call.value == 1, self.call.value == self.call.max
+            self.show(call_view(run, self.call.value))
+        except Halt as fault:  # A reader's own captures may lack an experiment. Raised here, it would go unseen.
+            self.task.options = ()
+            self.show(Html(verbatim(str(fault)), str(fault)))
+        finally:
+            self._is_updating = False
+
+    def _chosen_run(self) -> Run:
+        """Each menu offers what the ones before it leave. The task stays, if it can, so arms can be flicked through."""
+        if self.experiment.value not in self._loaded:
+            self._loaded[self.experiment.value] = _studies(self.experiment.value)
+        studies = self._loaded[self.experiment.value]
+        comparison = studies[_offer(self.study, {name: name for name in studies})]()
+        runs = comparison[_offer(self.arm, {name: name for name in comparison.arms})]
+        counts = {str(name): sum(_matches(run, name) for run in runs) for name in _FILTERS}
+        wanted = _offer(self.outcome, {f"{name} ({count})": name for name, count in counts.items() if count})
+        tasks = {_title(at, run): at for at, run in enumerate(runs) if _matches(run, wanted)}
+        return runs[int(_offer(self.task, tasks))]
+
+
+def _title(at: int, run: Run) -> str:
+    return f"{at + 1}. [{mark_of(run)}] {shorten(run.task.question, 140, placeholder='...')}"
+
+
+def _offer(menu: Any, options: dict[str, Any], preferred: object = None) -> Any:
+    """Sets a menu's options, keeps its choice if that is among them, and returns the choice."""
+    wanted = menu.value if preferred is None else preferred
+    if tuple(options.items()) != tuple(menu.options):
+        menu.options = tuple(options.items())
+    menu.value = wanted if wanted in options.values() else next(iter(options.values()))
+    return menu.value
