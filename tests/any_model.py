@@ -6,8 +6,10 @@ It takes minutes, so only `make test-any-model` runs it.
 import hashlib
 import json
 import os
+from fractions import Fraction
 from functools import cache
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 
 import nbformat
@@ -16,6 +18,9 @@ from nbclient import NotebookClient
 
 from fake_api import Reply
 from reasoning_cookbook.experiments import NAMES
+from reasoning_cookbook.tasks.game24.puzzles import numbers_in, whole_solution
+from reasoning_cookbook.tasks.game24.rules import expression_of, solutions
+from reasoning_cookbook.tasks.game24.thoughts import PROPOSE
 
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 NONSENSE = [
@@ -35,7 +40,17 @@ NONSENSE = [
 def gold_answers():
     designs = [import_module(f"reasoning_cookbook.experiments.{name}").design(hard=True) for name in NAMES]
     studies = [study for design in designs for study in design.studies.values()]
-    return {task.question: task.answer for study in studies for task in study.tasks if task.answer}
+    return {task.question: gold for study in studies for task in study.tasks if (gold := answer_to(task))}
+
+
+def answer_to(task):
+    """The Game of 24 and the writing have a grader and no gold."""
+    if brief := task.tags.get("brief"):
+        return " ".join([brief.opening, *brief.words, *["so"] * (brief.most - len(brief.words) - 1)])
+    if task.question.startswith("Make 24"):
+        numbers = numbers_in(task.question)
+        return expression_of(numbers, whole_solution(tuple(numbers)))
+    return task.answer
 
 
 def answering(answer, request):
@@ -48,6 +63,8 @@ def answering(answer, request):
 
 def right(request):
     turns = [turn["content"] for turn in reversed(request["messages"]) if isinstance(turn["content"], str)]
+    if request.get("system", "").startswith(PROPOSE[:18]):
+        return "\n".join(str(steps[0]) for steps in islice(solutions(list(map(Fraction, turns[0].split()))), 1))
     golds = (gold for turn in turns for question, gold in gold_answers().items() if question in turn)
     return answering(next(golds, "1"), request)
 
@@ -66,6 +83,7 @@ def test_a_notebook_runs_live_to_its_end(path, respond, api, tmp_path):
     api.respond = respond
     live = os.environ | {"COOKBOOK_MODEL": "claude-haiku-5-5", "COOKBOOK_BASE_URL": api.url}
     notebook = NotebookClient(nbformat.read(path, as_version=4), timeout=300).execute(cwd=tmp_path, env=live)
-    assert api.requests and "<script>" not in json.dumps(
+    assert bool(api.requests) == (path.stem != "00_start_here")  # The start page only replays.
+    assert "<script>" not in json.dumps(
         [out.get("data", {}).get("text/html") for cell in notebook.cells for out in cell.get("outputs", [])]
     )

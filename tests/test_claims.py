@@ -94,7 +94,7 @@ def test_plan_and_solve():
 def test_react():
     shipped = Shipped("04_react")
     results = shipped.study("archipelago")
-    scores = "no tools got {} right, acting alone {}, ReAct in text {}, and ReAct on native tool calls {}"
+    scores = "got {} right without tools, {} with tools but no written thoughts, {} with ReAct in text, and {} with"
     assert all(scores.format(*results.table.correct) in text for text in (shipped.prose, README))
     assert f"used {results.cost('ReAct (native)') / results.cost('ReAct (text)'):.1f} times" in shipped.prose
     assert [row[2] for row in shipped.rows("lucky")] == ["2", "0", "0", "1"]
@@ -202,3 +202,20 @@ def test_reflexion():
     before, after = solved_by_trial(results.runs[:10], 1)[0], shipped.study("self-judged").table.correct.item()
     assert f"take {before} right answers of 10 down to {after}" in shipped.prose
     assert list(shipped.study("never satisfied").table.correct) == [0, 1]
+
+
+def test_thinking():
+    shipped = Shipped("12_thinking")
+    results = shipped.study("levels")
+    alone, *levels = results.arms
+    right, tokens = results.table.correct, results.table.tokens_per_run
+    headline = "alone got {} right, and thinking for at most 4, 12 and 48 tokens got {}, {} and {}".format(*right)
+    assert headline in shipped.prose and headline in README
+    assert f"for {tokens[levels[-1]] / tokens[alone]:.1f} times the tokens" in shipped.prose
+    _, some, none = ([bool(s.error) for done in results[arm] for s in done.named("thinking")] for arm in levels)
+    assert not any(none) and f"{len(none)} thoughts was cut, against {sum(some)} of {len(some)} at" in shipped.prose
+    base, lowest, _, highest = ([int(cell.split()[0]) for cell in row[1:]] for row in shipped.rows("aggregate"))
+    assert sum(map(int.__eq__, base, highest)) == 3 and all(map(int.__lt__, lowest, base))
+    assert f"{shipped.rows('between tool calls')[-1][3]} falls between calls" in shipped.prose
+    failure = next(done for done in results[levels[-1]][1:] if not done.correct)
+    assert failure.named("thinking")[1].output.endswith(f"is {failure.task.answer}.")

@@ -16,7 +16,9 @@ from reasoning_cookbook.notebook_files import algorithm_cells, algorithm_source,
 
 ROOT = Path(__file__).parents[1]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+START, *CHAPTERS = NOTEBOOKS
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
 
 def read(path):
@@ -24,12 +26,31 @@ def read(path):
 
 
 def test_each_experiment_has_a_notebook_and_a_capture():
-    drafts = list((ROOT / "drafts").glob("*.ipynb"))
-    assert {path.stem[3:] for path in NOTEBOOKS + drafts} == set(NAMES)
-    assert all((CAPTURED_RUNS / path.stem[3:] / "calls.jsonl").exists() for path in NOTEBOOKS)
+    assert tuple(path.stem[3:] for path in CHAPTERS) == NAMES
+    assert all((CAPTURED_RUNS / name / "calls.jsonl").exists() for name in NAMES)
 
 
-@every_notebook
+def prose_of(path):
+    if path.suffix == ".md":
+        return path.read_text("utf-8")
+    return "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *NOTEBOOKS], ids=lambda p: p.stem
+)
+def test_every_link_leads_to_a_file_and_a_heading(path):
+    for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose_of(path)):
+        target = path.parent / file if file else path
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)
+            # JupyterLab keeps a heading's case and punctuation in its anchor, and GitHub does not.
+            plain = headings if target.suffix == ".ipynb" else [re.sub(r"[^\w -]", "", h.lower()) for h in headings]
+            assert anchor in [heading.replace(" ", "-") for heading in plain], f"{file}#{anchor}"
+
+
+@every_chapter
 def test_the_algorithm_cells_are_the_whole_module(path):
     cells = {cell.metadata.origin: cell.source for cell in algorithm_cells(read(path))}
     assert cells == {origin: algorithm_source(origin) for origin in cells}
@@ -48,17 +69,18 @@ def test_a_notebook_is_small_executed_and_compared(path):
     assert max(len(cell.source.splitlines()) for cell in code) <= 40
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))  # nbval skips the others.
     assert sum("nbval" in json.dumps(cell.metadata) or "NBVAL" in cell.source for cell in code) <= 1
+    assert sum("Explorer(" in cell.source for cell in code) == 1
     assert not re.search(r"/(?:home|root|tmp|work|Users)/\w+/|stderr", path.read_text("utf-8"))
 
 
-@every_notebook
+@every_chapter
 def test_the_your_question_cell_runs_live_on_its_own(path, api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (cell,) = [cell for cell in read(path).cells if "your-question" in cell.metadata.get("tags", [])]
     source = cell.source.replace("MODEL = None", 'MODEL = "local"').replace("URL = None", f'URL = "{api.url}"')
     subprocess.run([sys.executable, "-c", source], check=True)
     (recorded,) = tmp_path.glob("runs/local/*/calls.jsonl")
-    assert len(recorded.read_text().splitlines()) == len(api.requests) > 0
+    assert len(recorded.read_text("utf-8").splitlines()) == len(api.requests) > 0
 
 
 def nbval(path):
@@ -69,9 +91,9 @@ def nbval(path):
 def test_nbval_fails_on_a_changed_answer_in_a_capture(tmp_path, monkeypatch):
     shutil.copytree(CAPTURED_RUNS / "rewoo", tmp_path / "rewoo")
     calls = tmp_path / "rewoo" / "calls.jsonl"
-    original = calls.read_text()
-    calls.write_text(original.replace('"text": "Answer: ', '"text": "Answer: 9', 1))
-    assert calls.read_text() != original
+    original = calls.read_text("utf-8")
+    calls.write_text(original.replace('"text": "Answer: ', '"text": "Answer: 9', 1), "utf-8")
+    assert calls.read_text("utf-8") != original
     monkeypatch.setenv("COOKBOOK_CAPTURES", str(tmp_path))
     result = nbval(Path(shutil.copy(ROOT / "notebooks" / "05_rewoo.ipynb", tmp_path)))
     assert result.returncode == 1 and "Cell outputs differ" in result.stdout

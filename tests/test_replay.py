@@ -116,7 +116,7 @@ def test_latency_is_the_longest_chain_of_recorded_durations(counting, model, fol
         return model.ask("1")
 
     run(paradigm, TASK, model)
-    lines = [json.loads(line) for line in (folder / "calls.jsonl").read_text().splitlines()]
+    lines = [json.loads(line) for line in (folder / "calls.jsonl").read_text("utf-8").splitlines()]
     for line in lines:
         line.update(started_at=0, ended_at=int(line["request"]["messages"][0]["content"]))
     (folder / "calls.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
@@ -125,7 +125,7 @@ def test_latency_is_the_longest_chain_of_recorded_durations(counting, model, fol
 
 def test_no_key_host_or_path_is_written(api, model, folder):
     run(read_stream, TASK, model)
-    stored = "".join(path.read_text() for path in folder.iterdir())
+    stored = "".join(path.read_text("utf-8") for path in folder.iterdir())
     assert TASK.question in stored
     assert not [secret for secret in ("dummy-key", "127.0.0.1", str(folder.parent)) if secret in stored]
 

@@ -4,7 +4,9 @@ import threading
 import pytest
 
 from fake_api import Reply
-from reasoning_cookbook import Task, areason, compare, reason, run
+from reasoning_cookbook import Task, areason, compare, open_model, reason, run, tool
+from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.experiments.router import routed
 from reasoning_cookbook.paradigms.learned_routers import cascade, fit
 from reasoning_cookbook.paradigms.router import KEYWORDS, classify
 from samples import TASK, TOOLS, ask_once
@@ -116,3 +118,26 @@ def test_a_cascade_escalates_only_on_disagreement_and_pays_for_both(api, model, 
     api.respond = lambda request: "Hm." if "step by step" in request["messages"][-1]["content"] else next(answers)
     done = run(cascade, TASK, model, escalate=ask_once, k=2)
     assert done.correct and done.usage.calls == calls
+
+
+def test_the_fallback_gets_the_tools_as_they_were(api, model):
+    @tool(state=["only one"])
+    def take(left: list, what: str) -> str:
+        """Takes one."""
+        return left.pop()
+
+    api.script("Action: take[x]", Reply("Answer:", "max_tokens"), "#E1 = take[x]", "Answer: 1")
+    result = reason("Take it", model, tools=[take], strategy="react", fallback="rewoo")
+    assert [step.output for step in result.run.named("take")] == ["only one"] * 2
+
+
+def test_the_routers_are_measured_on_unseen_tasks_with_every_call_on_the_bill():
+    model = open_model(capture="router")
+    experiment = load_experiment("router", model)
+    results = routed(experiment, model)
+    fitted_on = {task.question for task in experiment.tasks("fitting")}
+    assert not fitted_on & {done.task.question for done in results.runs}
+    arms = ["chain-of-thought", "self-consistency", "ReAct", "cascade", "per-task best (oracle)"]
+    for single, vote, react, escalating, best in zip(*(results[arm] for arm in arms), strict=True):
+        assert escalating.usage.tokens == vote.usage.tokens + react.usage.tokens * len(escalating.named("escalated"))
+        assert best.correct == (single.correct or vote.correct or react.correct)

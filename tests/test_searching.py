@@ -1,6 +1,7 @@
 """Self-Refine, Tree of Thoughts and LATS."""
 
 import json
+import re
 from fractions import Fraction
 from functools import partial
 
@@ -11,7 +12,7 @@ from reasoning_cookbook.core import Checker
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.lats import JUDGE, Node, backpropagate, lats, select, uct
 from reasoning_cookbook.paradigms.reflexion import REFLECTOR, reflexion
-from reasoning_cookbook.paradigms.self_refine import is_satisfied, self_refine
+from reasoning_cookbook.paradigms.self_refine import Sample, is_satisfied, self_refine
 from reasoning_cookbook.paradigms.tree_of_thoughts import Space, tree_of_thoughts
 from reasoning_cookbook.tasks import game24, word_problems, writing
 from reasoning_cookbook.tasks.game24.puzzles import numbers_in, whole_solution
@@ -31,6 +32,14 @@ def test_self_refine_revises_with_its_history_until_the_critic_is_satisfied(api,
 def test_self_refine_stops_at_its_cap_and_may_spoil_a_right_draft(api, model):
     api.script("Answer: 42", "Verdict: revise", "Answer: 43")
     assert run(self_refine, TASK, model, max_revisions=1).answer == "43"
+
+
+def test_the_critic_sees_every_worked_round_and_the_writer_those_with_a_revision(api, model):
+    api.script("Answer: 40", "Verdict: revise", "Answer: 42")
+    samples = [Sample("Q1", "bad", "Mend it.", "mended"), Sample("Q2", "fine", "Leave it.")]
+    run(self_refine, TASK, model, samples=samples, max_revisions=1)
+    _, critic, writer = ([turn["content"] for turn in request["messages"]] for request in api.requests)
+    assert critic[1::2] == ["Mend it.", "Leave it."] and writer[1::2] == ["bad", "mended", "Answer: 40"]
 
 
 def test_redrafting_never_sees_the_critique(api, model):
@@ -57,8 +66,17 @@ def test_the_writing_checker_names_each_broken_constraint():
     assert brief.faults("The clamp fell. It sank in the river.") == ["one sentence", "length", "opening", "lamp"]
 
 
+def test_the_writing_samples_end_with_no_word_missing():
+    for sample in writing.SAMPLES:
+        words = sample.question.rstrip(".").partition("use: ")[2].split(", ")
+        assert all(word in (sample.revision or sample.draft) for word in words)
+        assert is_satisfied(sample.critique) == (not sample.revision)
+
+
 def test_the_word_problems_worked_examples_add_up():
     sums = [move.thought.partition(": ")[2].rstrip(".") for each in word_problems.EXAMPLES for move in each.moves]
+    rounds = [text for sample in word_problems.SAMPLES for text in (sample.draft, sample.revision)]
+    sums += re.findall(r": (.* = \d+)", "\n".join(rounds))
     assert all(calculator(left) == int(right) for left, right in (each.split(" = ") for each in sums))
 
 
@@ -74,6 +92,9 @@ def test_the_word_problems_worked_examples_add_up():
         ([2, 49], "Answer: 49 // 2", False),
         ([1, 1, 24], "24 / (1 - 1)", False),
         ([4, 6], "", False),
+        ([4, 5, 6, 10], r"Answer: $4 \times 5 + 10 - 6 = 24$", True),
+        ([4, 5, 6, 10], "Answer: 4 x 5 + 10 - 6\nI hope that helps.", True),
+        ([4, 6], "4 * 6 = 24\nAnswer: 4 + 6", False),
     ],
 )
 def test_game24_answers(numbers, reply, right):
@@ -84,6 +105,9 @@ def test_game24_answers(numbers, reply, right):
     ("numbers", "line", "left"),
     [
         ([4, 5, 6], "4 + 5 = 9 (left: 9 6)", (6, 9)),
+        ([4, 5, 6], "4 + 5 = 9", (6, 9)),
+        ([4, 5, 6], "4 + 5 = 9 + 6", None),
+        ([4, 5, 6], "4 + 5 = 9 (left: 9", None),
         ([3, 3, 8], "8 / 3 ≈ 2.67 (left: 2.67, 3)", (Fraction(8, 3), 3)),
         ([Fraction(1, 3), 8], "8 / 0.33 = 24 (left: 24)", (24,)),
         ([-1, 6], "6 - (-1) = 7 (left: 7)", (7,)),
@@ -233,3 +257,10 @@ def test_reflexion_resets_the_environment_for_each_trial(api, model):
     done = run(reflexion, game24.task([4, 6]), model)
     assert done.correct and not any(step.error for step in done.steps)
     assert "combine[4 + 6] -> Done" in api.last_turn(2)
+
+
+def test_reflexions_checker_and_grader_see_the_reply_and_its_reflector_the_actions(api, model):
+    api.script("Action: calculator[6 * 7]", "Answer: 5", "I misread it.", "Answer: 6")
+    task = Task("Six sevens?", "42", [calculator], checker=Checker(lambda reply: "42" in reply))
+    assert run(reflexion, task, model, trials=2).reply.split() == ["Answer:", "6"]
+    assert "calculator[6 * 7] -> 42" in api.last_turn(2)

@@ -70,7 +70,7 @@ def test_different_answers_stay_apart_and_a_hedge_is_none():
 def test_no_answer_never_wins_and_a_tie_goes_to_the_earlier_sample(api, model):
     api.script("", Reply("Answer: 9", "max_tokens"), "Answer: 1 or 2", *answers(42, 41, 41, 42))
     done = run(self_consistency, TASK, model, k=7, workers=1)
-    assert done.correct and done.reply.startswith("2 of 7") and vote_share(done) == 2 / 7
+    assert done.correct and done.steps[-1].output.startswith("2 of 7") and vote_share(done) == 2 / 7
 
 
 def test_a_vote_with_no_answers_says_so(api, model):
@@ -105,3 +105,10 @@ def test_the_simulated_vote_agrees_with_arithmetic():
     assert simulated.independent[0] == pytest.approx(0.8**6, abs=0.02) and simulated.independent[1] > 0.95
     assert simulated.copies == [simulated.independent[0]] * 2
     assert simulated.wrong_mode[0] == pytest.approx(0.5 * 0.8**6, abs=0.02) and simulated.wrong_mode[1] < 0.01
+
+
+def test_a_votes_reply_is_one_samples_and_nothing_more(api, model):
+    api.respond = lambda request: "Yes. It divides evenly."
+    done = run(self_consistency, Task("Is 4 even?", "yes"), model, k=3)
+    assert (done.reply, done.correct) == ("Yes. It divides evenly.", True)
+    assert done.named("tally")[0].output.startswith("3 of 3 samples agree")

@@ -1,8 +1,10 @@
 """Makes an experiment's capture, and says beforehand what that should take."""
 
+from collections.abc import Sequence
+
 from reasoning_cookbook.bundled import CAPTURED_RUNS
 from reasoning_cookbook.core import Run, Task, Usage
-from reasoning_cookbook.evaluation.comparison import UNFINISHED
+from reasoning_cookbook.evaluation.comparison import is_unfinished
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.evaluation.sweep import run_all
 from reasoning_cookbook.experiments import load_experiment
@@ -11,11 +13,12 @@ from reasoning_cookbook.model.catalog import facts_about, usage_of
 from reasoning_cookbook.model.source import Model
 
 
-def forecast(name: str, model: str) -> str:
-    """The shipped capture's calls and tokens, at `model`'s prices."""
-    calls = [call for call in Capture(CAPTURED_RUNS / name).calls.values() if not call.error]
+def forecast(names: Sequence[str], model: str) -> str:
+    """The shipped captures' calls and tokens, at `model`'s prices."""
+    calls = [call for name in names for call in Capture(CAPTURED_RUNS / name).calls.values() if not call.error]
     usage = sum((usage_of(facts_about(model), call.response["usage"]) for call in calls), Usage())
-    size = f"Forecast for {name}, going by the shipped capture: {usage.calls:,} calls, {usage.tokens:,} tokens"
+    subject = names[0] if len(names) == 1 else f"{len(names)} experiments"
+    size = f"Forecast for {subject}, going by what is shipped: {usage.calls:,} calls, {usage.tokens:,} tokens"
     if facts_about(model) is None:
         return f"{size}; {model} has no price."
     return f"{size}, ${usage.cost_usd:.2f} on {model}. Claude gets harder tasks, so expect several times that."
@@ -30,7 +33,7 @@ def capture_experiment(name: str, model: Model, workers: int) -> list[Run]:
         tasks = sorted(study.tasks, key=lambda task: [example.question for example in task.examples])
         jobs[study.timed] += [(arm, task) for arm in study.arms.values() for task in tasks]
     runs = run_all(jobs[True], model, workers=1) + run_all(jobs[False], model, workers)
-    unfinished = [run for run in runs if run.outcome in UNFINISHED]
+    unfinished = [run for run in runs if is_unfinished(run)]
     if experiment.measure and not unfinished:
         experiment.measure(model)
     return unfinished

@@ -8,13 +8,15 @@ from reasoning_cookbook.paradigms.lats import lats
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.reflexion import reflexion
 from reasoning_cookbook.tasks import game24
+from reasoning_cookbook.tasks.game24.thoughts import GAME_SCORES
 
 YOUR_NUMBERS = (4, 7, 13)
 
 
 def design(hard: bool) -> Experiment:
-    max_tokens, max_steps = (1024, 4) if hard else (60, 2)
-    search = partial(lats, max_steps=max_steps, max_tokens=max_tokens, max_calls=100 if hard else 21)
+    max_tokens, max_steps = (1024, 4) if hard else (70, 2)
+    search = partial(lats, samples=4, sample_scores=GAME_SCORES, max_steps=max_steps, max_tokens=max_tokens)
+    search = partial(search, max_calls=100 if hard else 20)
     retry = partial(reflexion, trials=12 if hard else 6, max_steps=max_steps, max_tokens=max_tokens)
     arms: dict[str, Paradigm] = {
         "ReAct": partial(react, max_steps=max_steps, max_tokens=max_tokens),
@@ -27,6 +29,8 @@ def design(hard: bool) -> Experiment:
         "puzzles": Study(arms, tasks),
         "one sample": Study({"LATS": partial(search, samples=1)}, tasks[:1]),
         "no exploration": Study({"LATS": partial(search, exploration=0)}, tasks[:1]),
-        "your question": Study({"LATS": partial(lats, max_steps=2, max_calls=21)}, [game24.task(YOUR_NUMBERS)]),
+        "your question": Study(
+            {"LATS": partial(lats, sample_scores=GAME_SCORES, max_steps=2, max_calls=20)}, [game24.task(YOUR_NUMBERS)]
+        ),
     }
     return Experiment(studies, max_tokens)

@@ -1,4 +1,4 @@
-"""Every paradigm's headline runs, gathered by family of task."""
+"""Every paradigm's headline runs, by family of task. They are always replayed, so they cost nothing."""
 
 from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.comparison import Comparison
@@ -10,13 +10,15 @@ FAMILIES = {
     "Arithmetic chains": [("chain_of_thought", "chains"), ("self_consistency", "chains")],
     "Word problems": [("plan_and_solve", "word problems")],
     "Colony questions": [("rewoo", "questions"), ("llm_compiler", "questions"), ("plan_and_execute", "questions")],
-    "The archipelago": [("react", "archipelago")],
+    "The archipelago": [("react", "archipelago"), ("thinking", "levels")],
     "Swap puzzles": [("reflexion", "puzzles")],
+    "Writing and word problems": [("self_refine", "both")],
+    "The Game of 24": [("tree_of_thoughts", "puzzles")],
+    "The Game of 24, by tool": [("lats", "puzzles")],
 }
 
 
 def scoreboard() -> dict[str, Comparison]:
-    """Always a replay: of the shipped captures, or of those that COOKBOOK_CAPTURES names."""
     families = {}
     for family, studies in FAMILIES.items():
         runs: dict[str, list[Run]] = {}

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
-from reasoning_cookbook.core import Task
+from reasoning_cookbook.core import Problem, Task
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.self_refine import self_refine
 from reasoning_cookbook.tasks import word_problems, writing
@@ -13,9 +15,17 @@ from reasoning_cookbook.tasks import word_problems, writing
 YOUR_QUESTION = "Write a two-line notice that the office is closed on Monday."
 
 
+# %% with_samples
+def with_samples(problem: Problem, model: ModelHandle, **options: Any) -> str:
+    """Each kind of task has worked rounds of its own, as in the paper."""
+    samples = writing.SAMPLES if problem.examples == writing.EXAMPLES else word_problems.SAMPLES
+    return self_refine(problem, model, samples=samples, **options)
+
+
+# %%
 def design(hard: bool) -> Experiment:
     max_tokens = 4096 if hard else 200
-    refine = partial(self_refine, max_tokens=max_tokens)
+    refine = partial(with_samples, max_tokens=max_tokens)
     arms: dict[str, Paradigm] = {
         "first draft": partial(refine, max_revisions=0),
         "Self-Refine": refine,

@@ -32,7 +32,7 @@ def random_values(problem: Problem, model: ModelHandle, depth: int, max_tokens: 
 def design(hard: bool) -> Experiment:
     max_tokens = 1024 if hard else 90
     beam = partial(tree_of_thoughts, space=game24_space, method="beam", max_tokens=max_tokens)
-    beam = partial(beam, branching=8, depth=3, width=5) if hard else partial(beam, branching=4, depth=2, max_calls=30)
+    beam = partial(beam, branching=8, depth=3, width=5) if hard else partial(beam, branching=6, depth=2, max_calls=30)
     arms: dict[str, Paradigm] = {
         "chain-of-thought": partial(few_shot_cot, max_tokens=max_tokens),
         "best of k": partial(best_of, k=50 if hard else 5, max_tokens=max_tokens),
@@ -40,9 +40,10 @@ def design(hard: bool) -> Experiment:
         "random values": partial(beam, space=random_values),
     }
     tasks = game24.generate(range(40), hard)
+    deeper = partial(beam, branching=3, depth=3, width=2, floor=0)  # Two levels would leave the methods no choice.
     studies = {
         "puzzles": Study(arms, tasks),
-        "methods": Study({method: partial(beam, method=method, floor=0) for method in METHODS}, tasks[:1]),
+        "methods": Study({method: partial(deeper, method=method) for method in METHODS}, [game24.task([4, 5, 6, 10])]),
         "broken": Study({"width 1": partial(beam, width=1), "no floor": partial(beam, floor=0)}, tasks[:10]),
         "your question": Study(
             {"Tree of Thoughts": partial(tree_of_thoughts, method="beam", width=1, depth=2, max_tokens=400)},

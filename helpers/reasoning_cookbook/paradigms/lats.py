@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
-from reasoning_cookbook.core import Outcome, Problem, Stop, Tool, copy_tools
+from reasoning_cookbook.core import Checker, Outcome, Problem, Stop, Tool, copy_tools
 from reasoning_cookbook.model.handle import ModelHandle
-from reasoning_cookbook.paradigms.react import REACT, first_action, observe, react_turns
-from reasoning_cookbook.paradigms.reflexion import reflect
-from reasoning_cookbook.tools.calling import menu
+from reasoning_cookbook.paradigms.react import first_action, observe, opening
+from reasoning_cookbook.paradigms.reflexion import reflect, with_notes
 
 
 # %% node
@@ -47,15 +47,10 @@ def backpropagate(path: Sequence[Node], reward: float) -> None:
 
 
 # %% policy
-def with_notes(question: str, reflections: Sequence[str]) -> str:
-    return "\n- ".join([f"{question}\n\nFrom your earlier attempts:", *reflections]) if reflections else question
-
-
-def act(node: Node, problem: Problem, reflections: Sequence[str], model: ModelHandle, max_tokens: int) -> Node:
+def act(node: Node, asked: str, problem: Problem, model: ModelHandle, max_tokens: int) -> Node:
     """One sampled action, really taken, in a copy of the node's environment."""
-    examples = [turn for example in problem.examples for turn in react_turns(example)]
-    history = [*examples, with_notes(problem.question, reflections), *node.turns]
-    system = REACT.format(tools=menu(problem.tools))
+    system, examples = opening(problem)
+    history = [*examples, asked, *node.turns]
     reply = model.ask(
         history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn", partial_ok=True
     )
@@ -69,39 +64,41 @@ def act(node: Node, problem: Problem, reflections: Sequence[str], model: ModelHa
 
 
 # %% value
-JUDGE = "Say how likely these actions are to lead to a right answer, as one score from 0 to 10."
-SAMPLE_SCORES = [
-    "Who wrote Dune?\n\nActions:\nsearch[dunes] -> Nothing found.",
-    "Score: 2",
-    "What is 12 squared?\n\nActions:\ncalculator[12 * 12] -> 144",
-    "Score: 10",
-    "How old is Mo's sister?\n\nActions:\nlookup[Mo] -> Sister: Liv.",
-    "Score: 7",
-]
+JUDGE = 'Will these actions lead to a right answer? Think briefly, and end with "Score:" and a number from 0 to 10.'
+SAMPLE_SCORES = (
+    *("Who wrote Dune?\n\nActions:\nsearch[dunes] -> Nothing found.", "It has learnt nothing. Score: 2"),
+    *("How old is Mo's sister?\n\nActions:\nlookup[Mo] -> Sister: Liv.", "Only her age is missing. Score: 8"),
+)
 
 
-def value(node: Node, question: str, reflections: Sequence[str], model: ModelHandle) -> float:
-    """The model's opinion, given after it has seen what the action really did."""
-    prompt = "\n".join([with_notes(question, reflections), "", "Actions:", *node.path])
-    reply = model.ask([*SAMPLE_SCORES, prompt], system=JUDGE, max_tokens=8, name="value", partial_ok=True)
-    score = re.search(r"\d{1,2}", reply)
-    return min(int(score[0]), 10) / 10 if score else 0.5
+def value(node: Node, asked: str, sample_scores: Sequence[str], model: ModelHandle, max_tokens: int) -> float:
+    """The model's opinion, given after it has seen what the action really did. With no score, it is a half."""
+    turns = [*sample_scores, "\n".join([asked, "", "Actions:", *node.path])]
+    reply = model.ask(turns, system=JUDGE, max_tokens=max_tokens, name="value", partial_ok=True)
+    scores = re.findall(r"score\W*(\d{1,2})", reply, re.IGNORECASE)
+    return min(int(scores[-1]), 10) / 10 if scores else 0.5
 
 
 # %% expand
-def expand(
-    leaf: Node, problem: Problem, reflections: Sequence[str], model: ModelHandle, samples: int, max_tokens: int
-) -> None:
-    sampled = [act(leaf, problem, reflections, model, max_tokens) for _ in range(samples)]
+def expand(leaf: Node, play: Callable[[Node], Node], judge: Callable[[Node], float], samples: int) -> None:
+    sampled = [play(leaf) for _ in range(samples)]
     leaf.children = list({child.path: child for child in sampled}.values())  # The same action twice is one child.
     for child in leaf.children:
         # An answer needs no opinion: it goes to the front, and the checker settles it.
-        child.total = 1.0 if child.answer else value(child, problem.question, reflections, model)
+        child.total = 1.0 if child.answer else judge(child)
 
 
 def snapshot(node: Node) -> list[tuple[tuple[str, ...], int, float]]:
     below = [entry for child in node.children for entry in snapshot(child)]
     return [(node.path, node.visits, node.total / node.visits), *below]
+
+
+def checked(problem: Problem, *counts: int) -> Checker:
+    if problem.checker is None or not problem.tools:
+        raise ValueError("LATS needs tools to act with, and a checker for its reward: give the Task both.")
+    if min(counts) < 1:
+        raise ValueError("iterations, samples and max_steps must be at least 1.")
+    return problem.checker
 
 
 # %% lats
@@ -112,35 +109,34 @@ def lats(
     iterations: int = 10,
     samples: int = 3,
     exploration: float = 1.0,
+    sample_scores: Sequence[str] = SAMPLE_SCORES,
     max_steps: int = 10,
     max_calls: int = 100,
     max_tokens: int = 1024,
 ) -> str:
     """The reward is the task's checker. No iteration starts once `max_calls` calls have been made."""
-    if problem.checker is None or not problem.tools:
-        raise ValueError("LATS needs tools to act with, and a checker for its reward: give the Task both.")
-    if min(iterations, samples, max_steps) < 1:
-        raise ValueError("iterations, samples and max_steps must be at least 1.")
+    checker, last_call = checked(problem, iterations, samples, max_steps), model.usage.calls + max_calls
     root, reflections, last_answer = Node(problem.tools), list[str](), None
     for iteration in range(1, iterations + 1):
+        asked = with_notes(problem.question, reflections[-3:])
+        play = partial(act, asked=asked, problem=problem, model=model, max_tokens=max_tokens)
+        judge = partial(value, asked=asked, sample_scores=sample_scores, model=model, max_tokens=max_tokens)
         path = select(root, exploration)
         if path[-1].answer is None and len(path[-1].path) <= max_steps:
-            expand(path[-1], problem, reflections[-3:], model, samples, max_tokens)
+            expand(path[-1], play, judge, samples)
             path.append(max(path[-1].children, key=lambda child: child.total))
         end = path[-1]
         while end.answer is None and len(end.path) <= max_steps:  # The rollout, which is not kept in the tree.
-            end = act(end, problem, reflections[-3:], model, max_tokens)
-        reward = float(end.answer is not None and problem.checker.accepts(end.answer))
+            end = play(end)
+        reward = float(end.answer is not None and checker.accepts(end.answer))
         path[-1].exhausted = end is path[-1]
         backpropagate(path, reward)
-        model.note(
-            "iteration", f"{iteration}: reward {reward:g}", tree=snapshot(root), chosen=path[-1].path, end=end.path
-        )
+        model.note("iteration", f"{iteration}: reward {reward:g}", tree=snapshot(root), chosen=path[-1].path)
         last_answer = end.answer or last_answer
         if reward:
             return str(end.answer)
-        if root.exhausted or model.usage.calls >= max_calls or iteration == iterations:
+        if root.exhausted or model.usage.calls >= last_call or iteration == iterations:
             break
-        reflections.append(reflect(problem.question, "\n".join(end.path), model))
+        reflections.append("- " + reflect(problem.question, "\n".join(end.path), model))
     why = "The tree is exhausted." if root.exhausted else f"No accepted answer after {iteration} iterations."
     raise Stop(Outcome.STEP_LIMIT, why, answer=last_answer)

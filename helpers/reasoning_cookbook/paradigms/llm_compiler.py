@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from reasoning_cookbook.core import Example, Outcome, Problem, Stop
-from reasoning_cookbook.model.handle import BrokenStream, ModelHandle
+from reasoning_cookbook.model.handle import ModelHandle, despite_broken_streams
 from reasoning_cookbook.plans.parsing import stream_plan
 from reasoning_cookbook.plans.scheduler import schedule
 from reasoning_cookbook.plans.steps import PlanStep, StepResult
@@ -70,12 +70,7 @@ def plan_and_run(
         steps: Iterable[PlanStep] = stream_plan(lines, problem.tools, known)
         return schedule(steps if streamed else list(steps), workers)  # list() waits for the whole plan.
 
-    for _ in range(9):
-        try:
-            return attempt()
-        except BrokenStream:  # Half a plan is no plan: drop the round. Its tool calls stay in the trace.
-            continue
-    return attempt()
+    return despite_broken_streams(attempt)  # Half a plan is no plan, so such a round starts again.
 
 
 # %% llm_compiler

@@ -27,6 +27,12 @@ def react_turns(example: Example, thoughts: bool = True) -> list[str]:
     return [*turns, said(example.conclusion, f"Answer: {example.answer}")]
 
 
+def opening(problem: Problem, thoughts: bool = True) -> tuple[str, list[str]]:
+    """The system prompt, and the worked examples as turns."""
+    system = (REACT if thoughts else ACT_ONLY).format(tools=menu(problem.tools))
+    return system, [turn for example in problem.examples for turn in react_turns(example, thoughts)]
+
+
 # %% react_actions
 def first_action(reply: str) -> tuple[str, str, str]:
     """The tool, its argument, and the reply up to there. Whatever the model wrote after it is dropped."""
@@ -92,8 +98,7 @@ def react(
     max_repeats: int | None = 3,
 ) -> str:
     """`thoughts=False` is the paper's act-only control. `max_repeats=None` turns off the guard against repeats."""
-    system = (REACT if thoughts else ACT_ONLY).format(tools=menu(problem.tools))
-    examples = [turn for example in problem.examples for turn in react_turns(example, thoughts)]
+    system, examples = opening(problem, thoughts)
 
     def reply_to(history: list[str]) -> str:  # The whole history is sent again each time.
         return model.ask(history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn")

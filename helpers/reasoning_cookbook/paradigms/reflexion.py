@@ -14,11 +14,13 @@ from reasoning_cookbook.tools.calling import logged
 ACTOR = 'Work through the question step by step. End with a line "Answer: ...".'
 
 
+def with_notes(question: str, notes: Sequence[str]) -> str:
+    return "\n".join([f"{question}\n\nFrom your earlier attempts:", *notes]) if notes else question
+
+
 def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int, max_steps: int = 10) -> str:
     """One trial, from a clean slate. The notes are all that survives from earlier ones."""
-    prompt = problem.question
-    if notes:
-        prompt += "\n\nFrom your earlier attempts:\n" + "\n".join(notes) + "\n\nTry again, step by step."
+    prompt = with_notes(problem.question, notes) + ("\n\nTry again, step by step." if notes else "")
     if problem.tools:
         return act_with_tools(replace(problem, question=prompt), model, max_steps, max_tokens)
     # An attempt that is cut off goes to the checker like any other, and costs one trial.
@@ -27,16 +29,13 @@ def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: 
 
 
 def act_with_tools(problem: Problem, model: ModelHandle, max_steps: int, max_tokens: int) -> str:
-    """ReAct, on tools whose state is reset. The attempt lists its actions, for the reflector to read."""
-    log: list[Move] = []
-    fresh = replace(problem, tools=[logged(tool, log) for tool in copy_tools(problem.tools)])
+    """ReAct. A run that ends without an answer is a failed trial, and not the end."""
     try:
-        answer = react(fresh, model, max_steps=max_steps, max_tokens=max_tokens)
+        return react(problem, model, max_steps=max_steps, max_tokens=max_tokens)
     except Stop as stop:
         if stop.outcome not in (Outcome.STEP_LIMIT, Outcome.REPEATING, Outcome.CUT_OFF):
             raise
-        answer = stop.answer or "Answer:"
-    return "\n".join([*(move.record for move in log), answer])
+        return stop.answer or "Answer:"
 
 
 # %% reflector
@@ -77,11 +76,14 @@ def reflexion(
         raise ValueError('Give at least one trial, and remember "reflections", "last attempt" or "nothing".')
     memory: deque[str] = deque(maxlen=1 if remember == "last attempt" else memory_size)
     for trial in range(1, trials + 1):
-        attempt = act(problem, list(memory), model, max_tokens, max_steps)
-        if problem.checker.accepts(attempt):
-            return attempt
+        log: list[Move] = []  # The reflector reads the actions. The checker gets the reply alone.
+        reset = replace(problem, tools=[logged(tool, log) for tool in copy_tools(problem.tools)])
+        reply = act(reset, list(memory), model, max_tokens, max_steps)
+        if problem.checker.accepts(reply):
+            return reply
+        attempt = "\n".join([*(move.record for move in log), reply])
         if remember == "reflections" and trial < trials:
             memory.append(f"- {reflect(problem.question, attempt, model)}")
         elif remember == "last attempt":
             memory.append(f"{attempt}\nThat answer was wrong.")
-    raise Stop(Outcome.STEP_LIMIT, f"The checker rejected all {trials} trials.", answer=attempt)
+    raise Stop(Outcome.STEP_LIMIT, f"The checker rejected all {trials} trials.", answer=reply)

@@ -1,8 +1,10 @@
 """The paradigms by name, and what each needs of a task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
+from reasoning_cookbook.model.messages import thinking_settings
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot
 from reasoning_cookbook.paradigms.direct import direct, few_shot_direct
@@ -42,9 +44,20 @@ NEEDS: dict[Callable[..., Any], tuple[str, ...]] = {
 PARADIGMS = {paradigm.__name__: paradigm for paradigm in NEEDS}
 
 
+def unwrapped(paradigm: Callable[..., Any]) -> Callable[..., Any]:
+    while isinstance(paradigm, partial):
+        paradigm = paradigm.func
+    return paradigm
+
+
 def lacking(paradigm: Callable[..., Any], problem: object) -> list[str]:
     """What a problem or a task lacks for this paradigm. A reader's own function needs nothing."""
-    while hasattr(paradigm, "func"):
-        paradigm = paradigm.func
-    needs = next((needs for known, needs in NEEDS.items() if known is paradigm), ())
+    function = unwrapped(paradigm)
+    needs = NEEDS.get(function, ()) if isinstance(function, Hashable) else ()
     return [need for need in needs if not getattr(problem, need)]
+
+
+def require_model(paradigm: Callable[..., Any], model: str) -> None:
+    """Raises if the paradigm cannot run on this model."""
+    if unwrapped(paradigm) is thinking:
+        thinking_settings(model, "medium")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reasoning_cookbook.core import Outcome, Problem, Stop
+from reasoning_cookbook.core import Outcome, Problem, Stop, copy_tools
 from reasoning_cookbook.grading import extract_answer
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
@@ -63,6 +63,10 @@ def attempt(name: str, problem: Problem, model: ModelHandle, strategies: Strateg
 
 
 # %% router
+# A refusal is not to be worked round, and another strategy has no more money than this one.
+NO_WAY_ROUND = (Outcome.REFUSED, Outcome.OVER_BUDGET)
+
+
 def router(
     problem: Problem,
     model: ModelHandle,
@@ -80,15 +84,15 @@ def router(
     if unknown := {name for name in [strategy, fallback, *routes.values(), *options] if name} - strategies.keys():
         raise ValueError(f"There is no strategy {min(unknown)!r}. Choose from: {', '.join(strategies)}.")
     chosen = strategy or routes[classify(problem.question)]
+    untouched = replace(problem, tools=copy_tools(problem.tools))
     try:
         return attempt(chosen, problem, model, strategies, options)
     except Stop as failure:
-        # A refusal is not to be worked round, and another strategy has no more money than this one.
-        if not fallback or fallback == chosen or failure.outcome in (Outcome.REFUSED, Outcome.OVER_BUDGET):
+        if not fallback or fallback == chosen or failure.outcome in NO_WAY_ROUND:
             raise
         model.note("fallback", f"{chosen} ended as {failure.outcome}. {failure}")
         try:
-            return attempt(fallback, problem, model, strategies, options)
+            return attempt(fallback, untouched, model, strategies, options)
         except Stop as second:
             raise Stop(second.outcome, str(second), second.answer or failure.answer) from None
 
@@ -113,7 +117,7 @@ def agent(
         try:
             result = router(replace(problem, question=asked, checker=None), model, **settings)
         except Stop as failure:
-            if failure.outcome in (Outcome.REFUSED, Outcome.OVER_BUDGET):
+            if failure.outcome in NO_WAY_ROUND:
                 raise
             result = f"This failed: {failure}"
         done.append(f"{subtask}\n{result}")

@@ -55,5 +55,5 @@ def self_consistency(
     if not (votes := tally(replies)):
         raise Stop(Outcome.NO_ANSWER, f"None of the {k} samples gave an answer.")
     winner, count = votes[0]
-    spokesman = next(reply for reply in replies if normal_answer(reply) == winner)
-    return f"{count} of {len(replies)} samples agree with this one.\n{spokesman}"
+    model.note("tally", f"{count} of {len(replies)} samples agree on {winner}.")
+    return next(reply for reply in replies if normal_answer(reply) == winner)

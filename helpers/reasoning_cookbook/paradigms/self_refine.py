@@ -2,11 +2,34 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from reasoning_cookbook.core import Problem
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
+
+
+# %% draft
+def draft(problem: Problem, model: ModelHandle, max_tokens: int) -> str:
+    return model.ask([*worked_turns(problem.examples), problem.question], max_tokens=max_tokens, name="draft")
+
+
+# %% samples
+class Sample(NamedTuple):
+    """A worked round, which shows the critic how to criticise and the writer how to revise."""
+
+    question: str
+    draft: str
+    critique: str
+    revision: str = ""
+
+
+SAMPLES = (
+    Sample("Name two fruits and a colour.", "Fig, pear, plum.", "No colour.\nVerdict: revise", "Fig, pear, red."),
+    Sample("Write a question with the word moon.", "Is the moon full?", "It is a question, with moon.\nVerdict: good"),
+)
+
 
 # %% critic
 CRITIC = (
@@ -14,26 +37,15 @@ CRITIC = (
     'End with "Verdict: good" or "Verdict: revise".'
 )
 REVIEW = "Task: {}\n\nAttempt:\n{}"
-SAMPLE_CRITIQUES = [
-    REVIEW.format("Name two fruits and a colour.", "Apple, pear and plum."),
-    "It has two fruits. It has no colour. Put a colour in place of plum.\nVerdict: revise",
-    REVIEW.format("A box holds 6 eggs. How many are in 4 boxes?", "6 * 4 = 24\nAnswer: 24"),
-    "It multiplies, as it should, and 6 * 4 is 24.\nVerdict: good",
-    REVIEW.format("Jo has 15 pens and loses 4. How many are left?", "15 + 4 = 19\nAnswer: 19"),
-    "Jo loses pens, but it adds them. Subtract instead.\nVerdict: revise",
-    REVIEW.format("Write a question that uses the word moon.", "Is the moon full tonight?"),
-    "It is a question. It has the word moon.\nVerdict: good",
-]
 
 
 def critique(
-    question: str, drafts: Sequence[str], critiques: Sequence[str], critic: ModelHandle, max_tokens: int
+    question: str, history: Sequence[str], samples: Sequence[Sample], critic: ModelHandle, max_tokens: int
 ) -> str:
-    """The critic sees the earlier drafts, and what it said about them."""
-    turns = [REVIEW.format(question, drafts[0])]
-    for said, revised in zip(critiques, drafts[1:], strict=True):
-        turns += [said, f"Revised attempt:\n{revised}"]
-    return critic.ask([*SAMPLE_CRITIQUES, *turns], system=CRITIC, max_tokens=max_tokens, name="critic", partial_ok=True)
+    """`history` is drafts and critiques by turns, so the critic sees what it said before."""
+    turns = [turn for each in samples for turn in (REVIEW.format(each.question, each.draft), each.critique)]
+    turns += [said if at % 2 else REVIEW.format(question, said) for at, said in enumerate(history)]
+    return critic.ask(turns, system=CRITIC, max_tokens=max_tokens, name="critic", partial_ok=True)
 
 
 def is_satisfied(said: str) -> bool:
@@ -41,18 +53,19 @@ def is_satisfied(said: str) -> bool:
     return re.findall(r"verdict\W*(\w+)", said.lower())[-1:] == ["good"]
 
 
-# %% writer
+# %% revise
 REVISE = "Feedback: {}\n\nGive the whole reply again, improved, in the same form."
 
 
-def write(
-    problem: Problem, drafts: Sequence[str], critiques: Sequence[str], model: ModelHandle, max_tokens: int
+def revise(
+    question: str, history: Sequence[str], samples: Sequence[Sample], model: ModelHandle, max_tokens: int
 ) -> str:
-    """The first draft or, with the history of drafts and critiques, the next revision."""
-    turns = [*worked_turns(problem.examples), problem.question]
-    for draft, said in zip(drafts, critiques, strict=True):
-        turns += [draft, REVISE.format(said)]
-    return model.ask(turns, max_tokens=max_tokens, name="revision" if drafts else "draft")
+    shown = [each for each in samples if each.revision]
+    turns = [
+        turn for each in shown for turn in (each.question, each.draft, REVISE.format(each.critique), each.revision)
+    ]
+    turns += [question, *(REVISE.format(said) if at % 2 else said for at, said in enumerate(history))]
+    return model.ask(turns, max_tokens=max_tokens, name="revision")
 
 
 # %% self_refine
@@ -62,18 +75,20 @@ def self_refine(
     *,
     max_revisions: int = 3,
     critic: Model | None = None,
+    samples: Sequence[Sample] = SAMPLES,
     use_critique: bool = True,
     max_tokens: int = 2048,
 ) -> str:
     """`critic` is another model from `open_model`. `use_critique=False` is the control: it drafts afresh."""
     if max_revisions < 0:
         raise ValueError(f"max_revisions must be 0 or more, not {max_revisions}.")
-    drafts, critiques = [write(problem, [], [], model, max_tokens)], list[str]()
+    history = [draft(problem, model, max_tokens)]
     for _ in range(max_revisions):
-        critiques.append(critique(problem.question, drafts, critiques, model.using(critic), max_tokens))
-        if is_satisfied(critiques[-1]):
-            return drafts[-1]
-        if not use_critique:
-            drafts, critiques = [], []
-        drafts.append(write(problem, drafts, critiques, model, max_tokens))
-    return drafts[-1]
+        said = critique(problem.question, history, samples, model.using(critic), max_tokens)
+        if is_satisfied(said):
+            break
+        if use_critique:
+            history += [said, revise(problem.question, [*history, said], samples, model, max_tokens)]
+        else:
+            history = [draft(problem, model, max_tokens)]
+    return history[-1]

@@ -119,13 +119,13 @@ def tree_of_thoughts(
     max_calls: int = 100,
     max_tokens: int = 1024,
 ) -> str:
-    """`width` is the beam's. No node is grown once `max_calls` calls have been made."""
+    """`width` is the beam's. Once it has made `max_calls` calls it finishes the level it is on, and stops."""
     if method not in METHODS or min(branching, depth, width) < 1:
         raise ValueError(f"Give branching, depth and width of at least 1, and a method from: {', '.join(METHODS)}.")
-    thoughts = space(problem, model, depth, max_tokens)
-    goal = tree_search(thoughts, model, method, branching, depth, width, floor, model.usage.calls + max_calls)
+    thoughts, last_call = space(problem, model, depth, max_tokens), model.usage.calls + max_calls
+    goal = tree_search(thoughts, model, method, branching, depth, width, floor, last_call)
     if goal is None:
-        if model.usage.calls >= max_calls:
+        if model.usage.calls >= last_call:
             raise Stop(Outcome.STEP_LIMIT, f"No solution within {max_calls} calls.")
         raise Stop(Outcome.NO_ANSWER, "Every branch was pruned or came to a dead end.")
     model.note("chosen", " / ".join(goal.path), path=goal.path)

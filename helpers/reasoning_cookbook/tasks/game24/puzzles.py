@@ -8,7 +8,16 @@ from functools import cache
 from random import Random
 
 from reasoning_cookbook.core import Checker, Example, Move, Task, Tool, ToolError
-from reasoning_cookbook.tasks.game24.rules import TARGET, Step, check, expression_of, read_sum, shown, solutions
+from reasoning_cookbook.tasks.game24.rules import (
+    OPERATIONS,
+    TARGET,
+    Step,
+    check,
+    expression_of,
+    read_sum,
+    shown,
+    solutions,
+)
 from reasoning_cookbook.tools import tool
 
 _WORKED: dict[int, list[tuple[int, ...]]] = {3: [(2, 3, 9), (3, 6, 10), (5, 9, 10)], 4: [(1, 3, 4, 7), (2, 5, 8, 11)]}
@@ -52,9 +61,15 @@ def whole_solution(numbers: tuple[int, ...]) -> list[Step] | None:
     return next(plain, None)
 
 
+def _tries(small: Fraction, large: Fraction) -> str:
+    """The last step is found by trying each sign."""
+    return ", ".join(f"{large} {sign} {small} = {OPERATIONS[sign](large, small)}" for sign in "+-*")
+
+
 def _worked(numbers: tuple[int, ...]) -> Example:
     steps, combine = whole_solution(numbers) or [], table_tool(numbers)
-    moves = [Move(str(step), combine.name, step.sum, combine(step.sum)) for step in steps]
+    thoughts = [*map(str, steps[:-1]), _tries(*steps[-2].left)]
+    moves = [Move(said, combine.name, step.sum, combine(step.sum)) for said, step in zip(thoughts, steps, strict=True)]
     return Example(question(numbers), f"{expression_of(numbers, steps)} = {TARGET}", moves)
 
 

@@ -15,7 +15,7 @@ OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": oper
 _SPELLINGS = str.maketrans({"×": "*", "÷": "/", "−": "-", "≈": "=", "[": "(", "]": ")"})
 _NUMBER = r"-?\d{1,12}(?:\.\d{1,20}|/[1-9]\d{0,11})?"
 _SUM = re.compile(rf"\(?({_NUMBER})\)? ?([-+*/x]) ?\(?({_NUMBER})\)?")
-_STEP = re.compile(rf"(?:\d+[.)] |[-*] )?{_SUM.pattern} ?= ?({_NUMBER}) ?\(left:([^()]*)\)", re.IGNORECASE)
+_STEP = re.compile(rf"(?:\d+[.)] |[-*] )?{_SUM.pattern} ?= ?({_NUMBER}) ?(?:\(left:([^()]*)\)|\.?$)", re.IGNORECASE)
 
 Numbers = tuple[Fraction, ...]
 
@@ -40,9 +40,11 @@ def shown(numbers: Sequence[Fraction]) -> str:
 
 
 def check(numbers: Sequence[int], reply: str) -> bool:
-    """Whether the reply's last line is an expression that uses each number once, and makes exactly 24."""
-    last_line = reply.strip().rpartition("\n")[2].translate(_SPELLINGS).replace("`", "")
-    expression = re.split(r"answer\W*?(?::|is)", last_line, flags=re.IGNORECASE)[-1].partition("=")[0].strip("*. ")
+    """Whether the reply's last line with a number in it uses each of these once, and makes exactly 24."""
+    line = next((line for line in reversed(reply.splitlines()) if re.search(r"\d", line)), "")
+    line = re.sub(r"\\(?:times|cdot)|(?<=[\d) ])x(?=[\d( ])", "*", line).replace(r"\div", "/")
+    line = re.sub(r"[`$]|\\(?:left|right|[()])", "", line).translate(_SPELLINGS)
+    expression = re.split(r"answer\W*?(?::|is)", line, flags=re.IGNORECASE)[-1].partition("=")[0].strip("*. ")
     used = re.findall(r"\d+", expression)
     if not re.fullmatch(r"[-+*/()\d ]+", expression) or re.search(r"\*\*|//", expression):
         return False
@@ -67,18 +69,19 @@ def read_sum(numbers: Sequence[Fraction | int], text: str) -> Step | None:
 
 
 def legal_step(numbers: Sequence[Fraction | int], line: str) -> Step | None:
-    """The step that "4 * 6 = 24 (left: 1 24)" states, if its operands, its result and what is left are all right."""
+    """The step that "4 * 6 = 24" states, if its operands and result are right, and any "(left: 1 24)" after it too."""
     if not (written := _STEP.match(line.translate(_SPELLINGS).strip())):
         return None
     first, sign, second, result, listed = written.groups()
-    left = re.findall(_NUMBER, listed)
     for step in _steps_like(numbers, first, sign, second):
-        is_all_left = len(left) == len(step.left) and any(
-            all(map(_stands_for, left, o)) for o in permutations(step.left)
-        )
-        if _stands_for(result, step.result) and is_all_left:
+        if _stands_for(result, step.result) and (listed is None or _lists(listed, step.left)):
             return step
     return None
+
+
+def _lists(listed: str, numbers: Numbers) -> bool:
+    written = re.findall(_NUMBER, listed)
+    return len(written) == len(numbers) and any(all(map(_stands_for, written, o)) for o in permutations(numbers))
 
 
 def _steps_like(numbers: Sequence[Fraction | int], first: str, sign: str, second: str) -> Iterator[Step]:
