@@ -12,6 +12,8 @@ from reasoning_cookbook.evaluation.trials import solved_by_trial
 from reasoning_cookbook.evaluation.voting import samples_of, vote_share
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.experiments.llm_compiler import timelines
+from reasoning_cookbook.experiments.router import routed
+from reasoning_cookbook.experiments.scoreboard import scoreboard
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -219,3 +221,123 @@ def test_thinking():
     assert f"{shipped.rows('between tool calls')[-1][3]} falls between calls" in shipped.prose
     failure = next(done for done in results[levels[-1]][1:] if not done.correct)
     assert failure.named("thinking")[1].output.endswith(f"is {failure.task.answer}.")
+
+
+def test_self_refine():
+    shipped = Shipped("09_self_refine")
+    results = shipped.study("both")
+    writing, sums = results.where(kind="writing"), results.where(kind="word problem")
+    assert "from {} of 20 to {}, and".format(*writing.table.correct) in shipped.prose
+    assert "from {} of 20 to {}, and".format(*writing.table.correct) in README
+    assert all("{} of 20 became {}".format(*sums.table.correct) in text for text in (shipped.prose, README))
+    first, refined, redrafted = results.table.tokens_per_run
+    assert f"{refined / first:.1f} times the tokens" in shipped.prose
+    assert f"{1 - redrafted / refined:.0%} fewer tokens" in shipped.prose
+    moved = [row[2:] for row in shipped.rows("wrong to right") if row[1] == "Self-Refine"]
+    assert f"mended {sum(int(mended) for mended, _ in moved)} drafts" in shipped.prose
+    assert {spoiled for _, spoiled in moved} == {"0"}
+    sound, faulty, right, wrong = ([int(count) for count in row[2:]] for row in shipped.rows("the draft was"))
+    assert f"{faulty[1]} of {sum(faulty)} faulty drafts, and {sound[1]} of {sum(sound)} sound" in shipped.prose
+    assert f"sent back {right[1] + wrong[1]} of 20" in shipped.prose and right == [0, 1]
+    failure = next(done for done in results["Self-Refine"] if not done.correct)
+    assert "market" in failure.task.question and not any("market" in step.output for step in failure.steps)
+    (by_code,) = shipped.study("checked by code").rows
+    share = by_code["tokens_per_run"] / writing.table.tokens_per_run["Self-Refine"]
+    assert f"{by_code['correct']} of 20 to the critic's 12, for {share:.0%} of the tokens" in shipped.prose
+    assert any("at most 2 14/40, at most 3 14/40" in output for output in shipped.outputs)
+
+
+def test_tree_of_thoughts():
+    shipped = Shipped("10_tree_of_thoughts")
+    results = shipped.study("puzzles")
+    chain, best_of, search, dice = results.table.correct
+    headline = f"one chain solved {chain}, best of five chains {best_of}, the search with random values {dice}, "
+    assert all(f"{headline}and the search with the model's values {search}" in text for text in (shipped.prose, README))
+    tokens = results.table.tokens_per_run
+    assert f"{tokens['Tree of Thoughts'] / tokens['chain-of-thought']:.1f} times the tokens" in shipped.prose
+    assert round(tokens["random values"] / tokens["Tree of Thoughts"], 1) == 0.5
+    (_, good, kept), (_, _, approved) = shipped.rows("valued above 0.5")
+    assert f"threw away {int(good) - int(kept)} of the {good} states" in shipped.prose and approved == "0"
+    assert any("On 27 of 40 puzzles" in output for output in shipped.outputs) and "on 13 puzzles" in shipped.prose
+    assert all(row[1] == "True" and f"akes {row[2]}" in shipped.prose for row in shipped.rows("expanded, in order"))
+    assert any("as above 2/10, width 1 2/10, no floor 3/10" in output for output in shipped.outputs)
+
+
+def test_lats():
+    shipped = Shipped("11_lats")
+    results = shipped.study("puzzles")
+    headline = "ReAct solved {0}, Reflexion {2}, LATS {3} and blind retry {1}".format(*results.table.correct)
+    assert headline in shipped.prose and headline in README
+    assert f"{results.cost('LATS') / results.cost('ReAct'):.1f} times ReAct's" in shipped.prose
+    assert max(results.arms, key=results.cost) == "LATS"
+    judging = sum(step.usage.tokens for done in results["LATS"] for step in done.named("value"))
+    assert f"{judging / results.cost('LATS'):.0%} of its tokens go to the judge" in shipped.prose
+    _, blind, _, searched = ([int(count) for count in row[1:]] for row in shipped.rows("2,500 tokens"))
+    assert all(map(int.__le__, searched, blind))
+    assert any("On 8 of 20" in output and "solved 7 of" in output for output in shipped.outputs)
+    assert "7 of the 8" in shipped.prose
+    assert [len(set(row[1].split(", "))) for row in shipped.rows("first move, by iteration")] == [2, 1, 1]
+
+
+def test_router():
+    shipped = Shipped("13_router")
+    results = routed(shipped.experiment, shipped.model)
+    right = results.table.correct
+    fitted, cascade = (1 - results.cost(arm) / results.cost("ReAct") for arm in ("fitted router", "cascade"))
+    headline = (
+        f"Of {len(results['ReAct'])} held-out tasks, always using ReAct got {right['ReAct']} right, the fitted router "
+        f"{right['fitted router']} for {fitted:.0%} fewer tokens, and the keyword router only {right['keyword router']}"
+    )
+    assert headline in shipped.prose and headline in README
+    assert right["per-task best (oracle)"] == right["ReAct"] + 1
+    escalated = sum(bool(done.named("escalated")) for done in results["cascade"])
+    assert f"escalates {escalated} of the 72" in shipped.prose and f"saves only {cascade:.0%}" in shipped.prose
+    chosen = [done.named("strategy")[0].output for done in results["keyword router"]]
+    assert "react" not in chosen and chosen.count("self_refine") == 3
+    assert any("0 right if fitted on chains alone" in output for output in shipped.outputs)
+
+
+def test_your_own_tasks():
+    shipped = Shipped("14_your_own_tasks")
+    results = shipped.study("orders")
+    headline = "got {3} of 40 right, against {2} for ReWOO and {1} for ReAct".format(*results.table.correct)
+    assert headline in shipped.prose and headline in README and results.verdict.startswith("Use plan only")
+    errors = shipped.rows("its middle was off by")
+    missed = [int(row[4].rstrip("%")) for row in errors if row[3] == "no"]
+    assert f"{len(errors) - len(missed)} times in {len(errors)}" in shipped.prose
+    assert len(missed) == 2 and max(missed) < 0 and f"the worse by {-min(missed)}%" in shipped.prose
+    assert sum(abs(int(row[4].rstrip("%"))) <= 11 for row in errors) == 9
+    pairs = results.disagreements("ReWOO", "plan only")
+    lost = [done for done, _ in pairs if not done.correct]
+    assert f"disagree on {len(pairs)} tasks, and ReWOO wins {len(pairs) - len(lost)}" in shipped.prose
+    spoiled = sum(done.steps[-2].output == done.task.answer for done in lost if done.named("solver"))
+    assert f"in {spoiled} of its {len(lost)} losses" in shipped.prose
+
+
+def test_the_start_page():
+    start = (ROOT / "notebooks" / "00_start_here.ipynb").read_text("utf-8")
+    families = scoreboard()
+    chains, _, colonies, archipelago, swaps, _, game, by_tool = (each.table.correct for each in families.values())
+    for claim in [
+        f"{chains['chain-of-thought (zero-shot)']} of 40, against {chains['direct']} for a direct",
+        f"nine samples got {chains['self-consistency']} of 40",
+        f"{archipelago['ReAct (native)']} of 40 with native tool calls, against {archipelago['no tools']} with",
+        f"{colonies['ReWOO']} of 40 to ReAct's {colonies['ReAct']}",
+        f"tied Reflexion at {swaps['blind retry (oracle)']} of 40",
+        f"{by_tool['blind retry']} of 20 to LATS's {by_tool['LATS']}",
+        f"{game['Tree of Thoughts']} of 40, against {game['best of k']} for best",
+    ]:
+        assert claim in start
+    # The rest repeat figures that the tests above hold to the captures.
+    for here, in_readme in [
+        ("13.6 s in place of 19.6", "19.6 s step by step, 15.6 s in parallel and 13.6 s"),
+        ("20 of 20, against 9", "9 of 20 to ReAct's 20"),
+        ("6 of 20 became 12; on word problems, 1 became 2", "from 6 of 20 to 12"),
+        ("34 of 72 to ReAct's 35, for 28% fewer tokens", "got 35 right, the fitted router 34 for 28% fewer"),
+    ]:
+        assert here in start and in_readme in README
+    runs = families["Colony questions"]
+    at = next(at for at, done in enumerate(runs["ReAct"]) if done.task.tags["steps"] >= 4)
+    react, rewoo, planned = (runs[arm][at] for arm in ("ReAct", "ReWOO", "plan-and-execute"))
+    assert [react.correct, rewoo.correct, planned.correct] == [False, True, True] and not react.named("calculator")
+    assert f"{planned.usage.tokens / rewoo.usage.tokens:.1f} times ReWOO's tokens" in start

@@ -108,7 +108,7 @@ def test_compare_runs_the_readers_own_code_and_then_regrades_with_no_model(comma
     ("arguments", "message"),
     [
         (["--paradigms", "direct,react"], "react needs tools"),
-        (["--paradigms", "direct,lats", "--calculator"], "lats needs checker"),
+        (["--paradigms", "direct,lats", "--calculator"], "lats needs a checker"),
         (["--paradigms", "direct,rect"], "no paradigm 'rect'"),
         (["--paradigms", "own.py:theirs"], "no function called 'theirs'"),
         (["--tools", "missing.py"], "not a Python file"),

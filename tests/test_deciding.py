@@ -89,7 +89,7 @@ def test_an_unlisted_model_has_no_price_until_one_is_given(api, open_live, folde
 
 @pytest.mark.parametrize(("paradigm", "need"), [(react, "tools"), (reflexion, "checker")])
 def test_a_paradigm_that_lacks_something_says_so_before_any_call(api, model, paradigm, need):
-    with pytest.raises(ValueError, match=f"needs {need}"):
+    with pytest.raises(ValueError, match=f"needs (a )?{need}"):
         compare([ask_once, paradigm], TASKS, model)
     assert not api.requests
 

@@ -8,7 +8,7 @@ from reasoning_cookbook import Task, areason, compare, open_model, reason, run, 
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.experiments.router import routed
 from reasoning_cookbook.paradigms.learned_routers import cascade, fit
-from reasoning_cookbook.paradigms.router import KEYWORDS, classify
+from reasoning_cookbook.paradigms.router import KEYWORDS, classify, subtasks_in
 from samples import TASK, TOOLS, ask_once
 
 
@@ -141,3 +141,17 @@ def test_the_routers_are_measured_on_unseen_tasks_with_every_call_on_the_bill():
     for single, vote, react, escalating, best in zip(*(results[arm] for arm in arms), strict=True):
         assert escalating.usage.tokens == vote.usage.tokens + react.usage.tokens * len(escalating.named("escalated"))
         assert best.correct == (single.correct or vote.correct or react.correct)
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "1. Add them\n2. $5 off",
+        "Here they are:\n\n1) Add them\n\n2) $5 off",
+        "**Step 1:** Add them\n**Step 2:** $5 off",
+        "Subtask 1: Add them\n\nSubtask 2: $5 off\n\nSubtask 1: \n12 + 8 = 20",
+        "- Sub-task 1:\nAdd them\n- Sub-task 2:\n$5 off\n3.5 is the sum",
+    ],
+)
+def test_subtasks_are_read_however_they_are_numbered(listed):
+    assert subtasks_in(listed) == ["Add them", "$5 off"]

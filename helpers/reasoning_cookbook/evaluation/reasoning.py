@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from reasoning_cookbook.branches import Lane, in_lane
@@ -14,20 +14,26 @@ from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.router import agent, router
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reasoning:
     """`strategy` is the one that ran last, or "agent" or "simple". `run` has the whole trace."""
 
     answer: str | None
     strategy: str
     status: Outcome
-    steps: Sequence[Step] = field(repr=False)
+    steps: Sequence[Step]
     branches_explored: int
     actions: int
     revisions: int
     tokens: int
     seconds: float
-    run: Run = field(repr=False)
+    run: Run
+
+    def __repr__(self) -> str:
+        names = ("branches_explored", "actions", "revisions", "tokens")
+        counts = ", ".join(f"{name}={getattr(self, name)}" for name in names)
+        summary = f"{self.strategy}: {self.status}, answer={self.answer!r}, steps={len(self.steps)}, {counts}"
+        return f"<Reasoning {summary}, seconds={self.seconds:.1f}>"
 
     def _repr_html_(self) -> str:
         return as_html(self.run)

@@ -13,7 +13,7 @@ from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, Forecast, extrap
 from reasoning_cookbook.evaluation.runner import Paradigm, name_of, run
 from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN
 from reasoning_cookbook.model.source import Model
-from reasoning_cookbook.paradigms.registry import lacking, require_model
+from reasoning_cookbook.paradigms.registry import in_words, lacking, require_model
 
 Arms = Sequence[Paradigm] | Mapping[str, Paradigm]
 
@@ -113,7 +113,7 @@ def require_needs(arms: Mapping[str, Paradigm], tasks: Sequence[Task]) -> None:
                 raise TypeError(f"The arm {arm!r} is not a function.")
             if missing := lacking(paradigm, task):
                 flags = " and ".join(f"{need}= (--{need})" for need in missing)
-                raise ValueError(f"{arm} needs {' and '.join(missing)}, which task {number} lacks. Give {flags}.")
+                raise ValueError(f"{arm} needs {in_words(missing)}, which task {number} lacks. Give {flags}.")
 
 
 def _shuffled(count: int) -> list[int]:

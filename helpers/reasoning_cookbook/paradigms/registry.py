@@ -57,6 +57,10 @@ def lacking(paradigm: Callable[..., Any], problem: object) -> list[str]:
     return [need for need in needs if not getattr(problem, need)]
 
 
+def in_words(needs: list[str]) -> str:
+    return " and ".join("a checker" if need == "checker" else need for need in needs)
+
+
 def require_model(paradigm: Callable[..., Any], model: str) -> None:
     """Raises if the paradigm cannot run on this model."""
     if unwrapped(paradigm) is thinking:

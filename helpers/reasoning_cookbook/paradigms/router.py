@@ -9,7 +9,7 @@ from reasoning_cookbook.core import Outcome, Problem, Stop, copy_tools
 from reasoning_cookbook.grading import extract_answer
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
-from reasoning_cookbook.paradigms.registry import PARADIGMS, lacking
+from reasoning_cookbook.paradigms.registry import PARADIGMS, in_words, lacking
 
 # %% classify
 KEYWORDS = {
@@ -54,7 +54,7 @@ def attempt(name: str, problem: Problem, model: ModelHandle, strategies: Strateg
     """Runs one strategy. A failure that shows without the gold is raised as a `Stop`."""
     model.note("strategy", name)
     if missing := lacking(strategies[name], problem):
-        raise Stop(Outcome.NO_ANSWER, f"{name} needs {' and '.join(missing)}.")
+        raise Stop(Outcome.NO_ANSWER, f"{name} needs {in_words(missing)}.")
     settings = dict(options.get(name, {}))
     reply = str(strategies[name](problem, model.using(settings.pop("model", None)), **settings) or "")
     if not reply.strip() or (re.search(r"answer\W*$", reply, re.IGNORECASE) and extract_answer(reply) is None):
@@ -102,6 +102,15 @@ SPLIT = "Split the task into at most {} subtasks, in the order they must be done
 COMBINE = '{}\n\nThe subtasks gave:\n{}\n\nCombine these. Write "Answer:" and your whole answer.'
 
 
+def subtasks_in(listed: str) -> list[str]:
+    """The lines that start like "1." or "Subtask 1:". A model may go on to solve them, under the same numbers."""
+    numbered = re.findall(r"^\W*(?:[a-z-]+ )?(\d+)[.):](?!\d)[\s*_]*(\S.*)", listed, re.MULTILINE | re.IGNORECASE)
+    subtasks: dict[str, str] = {}
+    for number, subtask in numbered:
+        subtasks.setdefault(number, subtask)
+    return list(subtasks.values())
+
+
 def agent(
     problem: Problem, model: ModelHandle, *, max_subtasks: int = 4, max_tokens: int = 2048, **routing: Any
 ) -> str:
@@ -109,7 +118,7 @@ def agent(
     listed = model.ask(
         problem.question, system=SPLIT.format(max_subtasks), max_tokens=300, name="split", partial_ok=True
     )
-    subtasks = re.findall(r"^\W*\d+[.)]\W*(\w.*)", listed, re.MULTILINE)[:max_subtasks] or [problem.question]
+    subtasks = subtasks_in(listed)[:max_subtasks] or [problem.question]
     routes, done = {**ROUTES, **(routing.get("routes") or {})}, list[str]()
     for subtask in subtasks:
         asked = "\n\n".join([f"The whole task: {problem.question}", *done, f"Do only this part: {subtask}"])

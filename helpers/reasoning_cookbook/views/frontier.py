@@ -10,22 +10,29 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentF
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure
 
+_KEY = "dotted: the frontier"
 
-def frontier_chart(comparison: Comparison, title: str = "Accuracy against cost") -> Picture:
-    figure, (panel,) = new_figure(title, comparison.source, height=3.6)
-    return Picture(figure, f"{title}: {_draw(panel, comparison, loc='center left', bbox_to_anchor=(1, 0.5))}")
+
+def frontier_chart(comparison: Comparison, title: str = "Accuracy against cost", ceiling: str | None = None) -> Picture:
+    """`ceiling` names an arm that nobody could run. It is drawn, and has no part in the frontier."""
+    figure, (panel,) = new_figure(title, f"{_KEY}; {comparison.source}", height=3.6)
+    real = Comparison({arm: comparison[arm] for arm in comparison.arms if arm != ceiling}) if ceiling else comparison
+    described = _draw(panel, comparison, real.frontier, loc="center left", bbox_to_anchor=(1, 0.5))
+    return Picture(figure, f"{title}: {described}")
 
 
 def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
     """A panel a family, all on one scale."""
     title, rows = "Accuracy against cost, for each family of tasks", math.ceil(len(families) / 2)
     source = next(iter(families.values())).source
-    figure, panels = new_figure(title, source, 2, 3.1 * rows, rows=rows)
-    below = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.27), "ncols": 2, "columnspacing": 0.3}
+    figure, panels = new_figure(title, f"{_KEY}; {source}", 2, 3.3 * rows, rows=rows)
+    figure.set_layout_engine("constrained", h_pad=0.12)
+    below = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.27), "ncols": 2, "prop": {"size": 8}}
+    below |= {"columnspacing": 0.6, "handletextpad": 0.1}
     described = []
     for panel, (family, comparison) in zip(panels, families.items(), strict=False):
-        panel.set_title(f"{family} ({comparison.rows[0]['runs']} tasks)", fontsize=10, loc="left")
-        described.append(f"{family}: {_draw(panel, comparison, **below, handletextpad=0.1, prop={'size': 8})}")
+        panel.set_title(f"{family} ({comparison.rows[0]['runs']} tasks)", fontsize=10, fontweight="bold", loc="left")
+        described.append(f"{family}: {_draw(panel, comparison, comparison.frontier, **below)}")
     lows, highs = zip(*(panel.get_xlim() for panel in panels[: len(families)]), strict=True)
     for at, panel in enumerate(panels):
         panel.set(xlim=(min(lows), max(highs)), visible=at < len(families))
@@ -33,18 +40,20 @@ def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
     return Picture(figure, "\n".join([title, *described]))
 
 
-def _draw(panel: Axes, comparison: Comparison, **legend: Any) -> str:
+def _draw(panel: Axes, comparison: Comparison, unbeaten: list[str], **legend: Any) -> str:
     rows: Mapping[str, dict[str, float]] = {row["name"]: row for row in comparison.rows if row["graded"]}
     scale = 1000 if comparison.priced else 1
     cost = {arm: scale * comparison.cost(arm) / row["runs"] for arm, row in rows.items()}
-    frontier, colour = [arm for arm in comparison.frontier if arm in rows], colours(list(rows))
+    frontier, colour = [arm for arm in unbeaten if arm in rows], colours(list(rows))
     handles = []
     for index, (arm, row) in enumerate(rows.items()):
         panel.vlines(cost[arm], row["low"], row["high"], color=colour[arm], alpha=0.45)
         marker = "osD^vP*X"[index % 8]
         handles += panel.plot(cost[arm], row["accuracy"], marker, color=colour[arm], markersize=8, clip_on=False)
-    steps = [cost[arm] for arm in frontier], [rows[arm]["accuracy"] for arm in frontier]
-    handles += panel.plot(*steps, ":", drawstyle="steps-post", color=GREY, zorder=0)
+    # The line runs on to the dearest arm, or a frontier of one arm would not show.
+    steps = [(cost[arm], rows[arm]["accuracy"]) for arm in frontier]
+    steps += [(max(cost.values()), accuracy) for _, accuracy in steps[-1:]]
+    panel.plot(*zip(*steps, strict=True), linestyle=":", drawstyle="steps-post", color=GREY, zorder=0)
     if rows and min(cost.values()) > 0:
         panel.set_xscale("log")
         panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -55,7 +64,6 @@ def _draw(panel: Axes, comparison: Comparison, **legend: Any) -> str:
     panel.set(xlabel=unit, ylabel="right, with 95% interval", ylim=(-0.02, 1.02))
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     panel.grid(alpha=0.25)
-    labels = [*map(literal, rows), "frontier"]
-    panel.legend(handles, labels, frameon=False, fontsize=9, **legend)
+    panel.legend(handles, list(map(literal, rows)), frameon=False, fontsize=9, **legend)
     points = "; ".join(f"{arm} {row['accuracy']:.0%} at {cost[arm]:,.5g}" for arm, row in rows.items())
     return f"{points} ({unit}). On the frontier: {', '.join(frontier)}."
