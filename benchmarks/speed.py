@@ -1,5 +1,7 @@
 """Measures the figures in docs/performance.md. Run it with `make benchmark`, on a quiet machine."""
 
+import gc
+import io
 import multiprocessing
 import os
 import statistics
@@ -9,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -20,7 +22,7 @@ from reasoning_cookbook.notebook_files import replay_environment
 from reasoning_cookbook.paradigms.tool_loop import PLAIN, tool_loop
 from reasoning_cookbook.plans import execute, parse_plan
 
-MODEL, LOOPS, CALLS_A_LOOP, AT_ONCE, REPEATS = "claude-haiku-5-5", 200, 5, 64, 3
+MODEL, LOOPS, CALLS_A_LOOP, AT_ONCE, REPEATS = "claude-haiku-5-5", 200, 5, 64, 7
 ROOT = Path(__file__).parents[1]
 SPAWN = multiprocessing.get_context("spawn")
 
@@ -86,12 +88,14 @@ def sweep(url: str | None, folder: str, count: int = LOOPS) -> None:
     """Live if there is a URL, and else a replay."""
     live = {"base_url": url, "api_key": "dummy", "out": folder, "max_cost": 1e6}
     model = open_model(MODEL, **live) if url else open_model(capture=Path(folder))
-    (row,) = compare([tool_loop], tasks(count), model, workers=AT_ONCE).rows
+    with redirect_stderr(io.StringIO()):
+        (row,) = compare([tool_loop], tasks(count), model, workers=AT_ONCE).rows
     if (row["correct"], row["calls"]) != (count, count * CALLS_A_LOOP):
         raise RuntimeError(f"The sweep did not do the work: {row}")
 
 
 def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float]:
+    gc.collect()  # Or one piece of work would pay for clearing up after the last.
     wall, cpu = time.perf_counter(), time.process_time()
     work(*arguments, **options)
     return time.perf_counter() - wall, time.process_time() - cpu
@@ -141,7 +145,7 @@ def plans() -> None:
         scheduled.append(timed(execute, plan, workers=200)[0] / max(ends))
         waves = [[s for s, depth in zip(seconds, depths, strict=True) if depth == at] for at in sorted(set(depths))]
         with ThreadPoolExecutor(200) as pool:
-            in_waves.append(sum(timed(list, pool.map(wait, wave))[0] for wave in waves) / max(ends))
+            in_waves.append(timed(list, (list(pool.map(wait, wave)) for wave in waves))[0] / max(ends))
     print(
         f"Plans: at most {max(scheduled):.3f}x the critical path; in waves {min(in_waves):.2f}x to {max(in_waves):.2f}x"
     )
@@ -189,6 +193,5 @@ if __name__ == "__main__":
         sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(BENCHMARKS)}.")
     for variable in os.environ.keys() - replay_environment().keys():
         del os.environ[variable]
-    os.environ["TQDM_DISABLE"] = "1"
     for name in sys.argv[1:] or BENCHMARKS:
         BENCHMARKS[name]()

@@ -241,6 +241,9 @@ def test_self_refine():
     assert f"sent back {right[1] + wrong[1]} of 20" in shipped.prose and right == [0, 1]
     failure = next(done for done in results["Self-Refine"] if not done.correct)
     assert "market" in failure.task.question and not any("market" in step.output for step in failure.steps)
+    zero_shot = Shipped("03_plan_and_solve").study("word problems")["chain-of-thought"][:20]
+    assert [done.task.question for done in zero_shot] == [done.task.question for done in sums["Self-Refine"]]
+    assert f"gets {sum(done.correct for done in zero_shot)} of the same 20" in shipped.prose
     (by_code,) = shipped.study("checked by code").rows
     share = by_code["tokens_per_run"] / writing.table.tokens_per_run["Self-Refine"]
     assert f"{by_code['correct']} of 20 to the critic's 12, for {share:.0%} of the tokens" in shipped.prose
@@ -256,7 +259,7 @@ def test_tree_of_thoughts():
     tokens = results.table.tokens_per_run
     assert f"{tokens['Tree of Thoughts'] / tokens['chain-of-thought']:.1f} times the tokens" in shipped.prose
     assert round(tokens["random values"] / tokens["Tree of Thoughts"], 1) == 0.5
-    (_, good, kept), (_, _, approved) = shipped.rows("valued above 0.5")
+    (_, good, kept), (_, _, approved) = shipped.rows("not pruned")
     assert f"threw away {int(good) - int(kept)} of the {good} states" in shipped.prose and approved == "0"
     assert any("On 27 of 40 puzzles" in output for output in shipped.outputs) and "on 13 puzzles" in shipped.prose
     assert all(row[1] == "True" and f"akes {row[2]}" in shipped.prose for row in shipped.rows("expanded, in order"))
@@ -305,8 +308,11 @@ def test_your_own_tasks():
     errors = shipped.rows("its middle was off by")
     missed = [int(row[4].rstrip("%")) for row in errors if row[3] == "no"]
     assert f"{len(errors) - len(missed)} times in {len(errors)}" in shipped.prose
-    assert len(missed) == 2 and max(missed) < 0 and f"the worse by {-min(missed)}%" in shipped.prose
-    assert sum(abs(int(row[4].rstrip("%"))) <= 11 for row in errors) == 9
+    assert len(missed) == 2 and max(missed) < 0
+    off = sorted(abs(int(row[4].rstrip("%"))) for row in errors)
+    assert f"within {off[8]}% nine times, and off by {off[9]}% to {off[11]}%" in shipped.prose
+    gained = [done for done in results["ReWOO"] if not done.correct and done.task.answer in (done.reply or "")]
+    assert [done.task.answer for done in gained].count("Assam") == len(gained) - 1 == 2
     pairs = results.disagreements("ReWOO", "plan only")
     lost = [done for done, _ in pairs if not done.correct]
     assert f"disagree on {len(pairs)} tasks, and ReWOO wins {len(pairs) - len(lost)}" in shipped.prose
@@ -324,7 +330,7 @@ def test_the_start_page():
         f"{archipelago['ReAct (native)']} of 40 with native tool calls, against {archipelago['no tools']} with",
         f"{colonies['ReWOO']} of 40 to ReAct's {colonies['ReAct']}",
         f"tied Reflexion at {swaps['blind retry (oracle)']} of 40",
-        f"{by_tool['blind retry']} of 20 to LATS's {by_tool['LATS']}",
+        f"from {by_tool['ReAct']} to {by_tool['blind retry']} of 20, against LATS's {by_tool['LATS']}",
         f"{game['Tree of Thoughts']} of 40, against {game['best of k']} for best",
     ]:
         assert claim in start

@@ -9,6 +9,7 @@ from reasoning_cookbook import Task, ToolError, compare, open_model, run, tool
 from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.model.manifest import CaptureError
 from reasoning_cookbook.model.missing import MissingRecording
+from reasoning_cookbook.model.recordings import digest
 from reasoning_cookbook.plans import execute, parse_plan
 from samples import TASK, ask_once, read_stream
 
@@ -190,3 +191,11 @@ def test_a_capture_draws_on_a_neighbour_only_if_its_settings_are_the_same(api, o
         model.draw_on(["missing", "first"])
         assert run(ask_once, TASK, model).usage.calls == 1
     assert [request["model"] for request in api.requests] == ["claude-haiku-5-5", "local"]
+
+
+def test_a_request_keeps_its_key_through_a_capture_and_shares_it_with_no_other():
+    values = ["é", "\ud800", "\ud801", 2**70, 2**70 + 1, 1, 1.5, "1", (1, 2), {2: "a", 10: "b"}, None, True]
+    requests = [{"b": value, "a": 0} for value in values]
+    stored = [json.loads(json.dumps(request, sort_keys=True)) for request in requests]
+    assert list(map(digest, requests)) == list(map(digest, stored))
+    assert len(set(map(digest, requests))) == len(values)

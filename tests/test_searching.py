@@ -245,6 +245,12 @@ def test_lats_backs_up_keeps_each_branchs_state_and_learns_from_failure(api, mod
     assert run(lats, game24.task([2, 3, 4]), open_model(capture=folder), samples=2).steps == done.steps
 
 
+def test_lats_checks_an_answer_before_a_move_with_full_marks(api, model):
+    api.script("Action: combine[4 * 6]", "Answer: 4 * 6", "Score: 10")
+    done = run(lats, game24.task([4, 6]), model, samples=2)
+    assert done.correct and done.usage.calls == 3
+
+
 @pytest.mark.parametrize("reply", ["Answer: 1", "Action: noop[]"])
 def test_lats_ends_when_its_tree_is_exhausted(api, model, reply):
     api.respond = lambda request: reply

@@ -62,9 +62,10 @@ def in_lane(lane: Lane) -> Iterator[None]:
 
 
 def _wait_for(future: Future[Any]) -> None:
-    """In short spells, since on Windows Ctrl-C cannot break into a wait."""
+    """The main thread waits in short spells, since on Windows Ctrl-C cannot break into a wait."""
+    spell = 0.1 if threading.current_thread() is threading.main_thread() else None
     while not future.done():
-        wait([future], timeout=0.1)
+        wait([future], timeout=spell)
 
 
 @dataclass(frozen=True)

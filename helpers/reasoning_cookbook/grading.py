@@ -57,6 +57,7 @@ _NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|except)\b|n't\b")
 _LIST_GAP = re.compile(r" ?(?:,|;|-|to|,? ?and) ?", re.IGNORECASE)
 _VERB = re.compile(r"\b(?:is|are|was|were|be|has|have|holds?|holding|with|equals|gets|leaves|to be)\b:?", re.IGNORECASE)
 _CIRCUMSTANCE = re.compile(r",? (?:after|once|when|at the end|in the end)\b.*", re.IGNORECASE)
+_DRESS = re.compile(r"[\\<{`\r]|\*\*|__")  # ASCII text without these has nothing to take off.
 _COLOURS = frozenset("red blue green yellow black white pink orange brown purple grey gray".split())  # noqa: SIM905
 
 
@@ -107,6 +108,12 @@ def normal_answer(reply: str) -> str | None:
 
 def _plain(text: str) -> str:
     """Text without Markdown and LaTeX dress. A box becomes an answer line."""
+    text = _undressed(text) if not text.isascii() or _DRESS.search(text) else text
+    text = re.sub(r"[ \t]+", " ", text)
+    return re.sub(r"(?<![\w)] )(?<![\w)])- (?=\d+/\d)", "-", text).strip()
+
+
+def _undressed(text: str) -> str:
     text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
     text = re.sub(r"(?<=\d)(?:\*\*(?=\d)|(?=[²³]))", "^", text)
     text = re.sub(r"\\(?:times|cdot)\b", "×", text).replace(r"\div", "÷").replace(r"\approx", "≈")
@@ -116,9 +123,7 @@ def _plain(text: str) -> str:
     text = re.sub(r"\\[dt]?frac ?\{([^{}]*)\}\{([^{}]*)\}", r" \1/\2", text)
     text = re.sub(r"\\(?:text|textbf|mathrm|mathbf) ?\{([^{}]*)\}", r"\1", text)
     text = re.sub(r"<<[^<>\n]*>>|\*\*|__|`|\\[()\[\]!]|\^\{?\\circ\}?|\\(?=[$%])", "", text)
-    text = re.sub(r"<answer>([^<]*)</answer>", r"\nAnswer: \1\n", text)
-    text = re.sub(r"[ \t]+", " ", text)
-    return re.sub(r"(?<![\w)] )(?<![\w)])- (?=\d+/\d)", "-", text).strip()
+    return re.sub(r"<answer>([^<]*)</answer>", r"\nAnswer: \1\n", text)
 
 
 def _answer_span(text: str) -> tuple[str, bool]:

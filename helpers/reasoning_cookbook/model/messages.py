@@ -1,6 +1,6 @@
 """Requests and replies in the Messages API's own shapes."""
 
-import copy
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -59,7 +59,8 @@ def tool_request(
         "tool_choice": {"type": "none"} if must_answer and tools else None,
     }
     given = {key: value for key, value in optional.items() if value}
-    return {"max_tokens": max_tokens, **given, "messages": copy.deepcopy(list(messages))}
+    # The caller goes on editing its history. This deep copy is several times as fast as copy.deepcopy.
+    return {"max_tokens": max_tokens, **given, "messages": pickle.loads(pickle.dumps(list(messages)))}
 
 
 def _definition(tool: Tool) -> Block:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
+import orjson
 from pydantic import BaseModel
 
 
@@ -22,7 +23,12 @@ TOO_LARGE = "request too large"  # Asking again would not help, so this refusal 
 
 
 def digest(request: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(request, sort_keys=True, default=str).encode()).hexdigest()
+    """Worked out afresh whenever a capture is read, and never stored."""
+    try:
+        canonical = orjson.dumps(request, default=str, option=orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
+    except TypeError:  # It is several times as fast, but refuses lone surrogates and integers past 64 bits.
+        canonical = json.dumps(request, sort_keys=True, default=str).encode()
+    return hashlib.sha256(canonical).hexdigest()
 
 
 class Stopwatch:

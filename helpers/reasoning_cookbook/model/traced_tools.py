@@ -11,7 +11,7 @@ from reasoning_cookbook.model.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 from reasoning_cookbook.tools.calling import as_text
-from reasoning_cookbook.tools.guard import guarded_call
+from reasoning_cookbook.tools.guard import guarded_call, result_of
 
 
 def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
@@ -30,6 +30,8 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         recorded = model.capture.tool_calls.get(key)
         if recorded and (tool.external or recorded.error):
             value, error = recorded.result, recorded.error
+        elif recorded and not model.live:  # It is known to return, and a thread would double a replay's time.
+            value, error, _ = result_of(tool, arguments)
         elif tool.external and not model.live:
             missing = MissingRecording(model.capture.folder.name, request, key[1], model.capture.requests(ToolCall))
             trace.remember(missing)

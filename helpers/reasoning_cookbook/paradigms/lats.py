@@ -124,7 +124,7 @@ def lats(
         path = select(root, exploration)
         if path[-1].answer is None and len(path[-1].path) <= max_steps:
             expand(path[-1], play, judge, samples)
-            path.append(max(path[-1].children, key=lambda child: child.total))
+            path.append(max(path[-1].children, key=lambda child: (child.answer is not None, child.total)))
         end = path[-1]
         while end.answer is None and len(end.path) <= max_steps:  # The rollout, which is not kept in the tree.
             end = play(end)

@@ -26,7 +26,7 @@ def guarded_call(tool: Tool, arguments: Mapping[str, Any], check_stop: Callable[
 
     def work() -> None:
         try:
-            pending.set_result(_call(tool, arguments))
+            pending.set_result(result_of(tool, arguments))
         except BaseException as fault:
             pending.set_exception(fault)
 
@@ -39,7 +39,8 @@ def guarded_call(tool: Tool, arguments: Mapping[str, Any], check_stop: Callable[
     return pending.result()
 
 
-def _call(tool: Tool, arguments: Mapping[str, Any]) -> Result:
+def result_of(tool: Tool, arguments: Mapping[str, Any]) -> Result:
+    """The call itself, with no limit on its time."""
     try:
         value = call_tool(tool, arguments)
         text = as_text(value)

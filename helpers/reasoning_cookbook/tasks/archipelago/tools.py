@@ -78,20 +78,21 @@ def _use(secret: Coins | Lock, uses: str) -> None:
     secret.uses_left -= 1
 
 
-def balance(coins: Coins) -> Tool:
-    @tool(state=coins)
-    def weigh(coins: Coins, left: str, right: str) -> str:
-        """Weighs coins against as many others. Give each side's numbers, with spaces between them."""
-        pans = [[int(number) for number in re.findall(r"\d+", side)] for side in (left, right)]
-        both = pans[0] + pans[1]
-        if not both or len(pans[0]) != len(pans[1]) or len(set(both) & set(coins.numbers)) != len(both):
-            raise ToolError(f"Put as many coins on each side, each once, from: {' '.join(map(str, coins.numbers))}.")
-        _use(coins, "weighings")
-        if coins.odd not in both:
-            return "They balance."
-        return f"The {'left' if (coins.odd in pans[0]) == coins.heavier else 'right'} side is heavier."
+@tool(state=Coins([], odd=0, heavier=True, uses_left=0))
+def weigh(coins: Coins, left: str, right: str) -> str:
+    """Weighs coins against as many others. Give each side's numbers, with spaces between them."""
+    pans = [[int(number) for number in re.findall(r"\d+", side)] for side in (left, right)]
+    both = pans[0] + pans[1]
+    if not both or len(pans[0]) != len(pans[1]) or len(set(both) & set(coins.numbers)) != len(both):
+        raise ToolError(f"Put as many coins on each side, each once, from: {' '.join(map(str, coins.numbers))}.")
+    _use(coins, "weighings")
+    if coins.odd not in both:
+        return "They balance."
+    return f"The {'left' if (coins.odd in pans[0]) == coins.heavier else 'right'} side is heavier."
 
-    return weigh
+
+def balance(coins: Coins) -> Tool:
+    return replace(weigh, state=coins)
 
 
 def bulls_and_cows(code: str, tried: str) -> tuple[int, int]:
@@ -99,15 +100,16 @@ def bulls_and_cows(code: str, tried: str) -> tuple[int, int]:
     return bulls, len(set(code) & set(tried)) - bulls
 
 
-def dial(lock: Lock) -> Tool:
-    @tool(state=lock)
-    def guess(lock: Lock, code: str) -> str:
-        """Tries a code. A bull is a right digit in its place, and a cow a right digit in another place."""
-        code = code.replace(" ", "")
-        if not re.fullmatch("[0-9]+", code) or not len(code) == len(set(code)) == len(lock.code):
-            raise ToolError(f"A code is {len(lock.code)} different digits.")
-        _use(lock, "guesses")
-        bulls, cows = bulls_and_cows(lock.code, code)
-        return f"{code} opens the lock." if code == lock.code else f"Bulls: {bulls}. Cows: {cows}."
+@tool(state=Lock("", uses_left=0))
+def guess(lock: Lock, code: str) -> str:
+    """Tries a code. A bull is a right digit in its place, and a cow a right digit in another place."""
+    code = code.replace(" ", "")
+    if not re.fullmatch("[0-9]+", code) or not len(code) == len(set(code)) == len(lock.code):
+        raise ToolError(f"A code is {len(lock.code)} different digits.")
+    _use(lock, "guesses")
+    bulls, cows = bulls_and_cows(lock.code, code)
+    return f"{code} opens the lock." if code == lock.code else f"Bulls: {bulls}. Cows: {cows}."
 
-    return guess
+
+def dial(lock: Lock) -> Tool:
+    return replace(guess, state=lock)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from random import Random
@@ -39,19 +39,20 @@ class Table:
     steps: list[Step] = field(default_factory=list)
 
 
-def table_tool(numbers: Sequence[int]) -> Tool:
-    @tool(state=Table(numbers))
-    def combine(table: Table, step: str) -> str:
-        """Replaces two of the numbers with their result, as in combine[4 * 6]. It cannot be undone."""
-        left = table.steps[-1].left if table.steps else tuple(map(Fraction, table.numbers))
-        if (made := read_sum(left, step)) is None:
-            raise ToolError(f"Use two of the numbers that are left: {shown(left)}.")
-        table.steps.append(made)
-        if len(made.left) > 1:
-            return f"Left: {shown(made.left)}."
-        return f"Done: {expression_of(table.numbers, table.steps)} = {shown(made.left)}."
+@tool(state=Table(()))
+def combine(table: Table, step: str) -> str:
+    """Replaces two of the numbers with their result, as in combine[4 * 6]. It cannot be undone."""
+    left = table.steps[-1].left if table.steps else tuple(map(Fraction, table.numbers))
+    if (made := read_sum(left, step)) is None:
+        raise ToolError(f"Use two of the numbers that are left: {shown(left)}.")
+    table.steps.append(made)
+    if len(made.left) > 1:
+        return f"Left: {shown(made.left)}."
+    return f"Done: {expression_of(table.numbers, table.steps)} = {shown(made.left)}."
 
-    return combine
+
+def table_tool(numbers: Sequence[int]) -> Tool:
+    return replace(combine, state=Table(numbers))
 
 
 @cache
@@ -66,10 +67,11 @@ def _tries(small: Fraction, large: Fraction) -> str:
     return ", ".join(f"{large} {sign} {small} = {OPERATIONS[sign](large, small)}" for sign in "+-*")
 
 
+@cache
 def _worked(numbers: tuple[int, ...]) -> Example:
-    steps, combine = whole_solution(numbers) or [], table_tool(numbers)
+    steps, table = whole_solution(numbers) or [], table_tool(numbers)
     thoughts = [*map(str, steps[:-1]), _tries(*steps[-2].left)]
-    moves = [Move(said, combine.name, step.sum, combine(step.sum)) for said, step in zip(thoughts, steps, strict=True)]
+    moves = [Move(said, table.name, step.sum, table(step.sum)) for said, step in zip(thoughts, steps, strict=True)]
     return Example(question(numbers), f"{expression_of(numbers, steps)} = {TARGET}", moves)
 
 
