@@ -223,3 +223,15 @@ def test_a_lower_step_limit_loses_the_runs_that_needed_more(api, model):
 def test_a_tool_with_state_still_checks_its_arguments():
     with pytest.raises(ToolError, match="text"):
         note()
+
+
+def test_a_step_keeps_the_request_as_it_was_sent(api, model):
+    def editing(problem, model):
+        history = [{"role": "user", "content": [{"type": "text", "text": "First"}]}]
+        model.converse(history, problem.tools)
+        history[0]["content"][0]["text"] = "Second"
+        model.converse(history, problem.tools)
+        history.clear()
+
+    first, second = (step.input for step in run(editing, TASK, model).steps)
+    assert [first, second] == api.requests and first != second and first["tools"] is second["tools"]

@@ -32,7 +32,7 @@ class Shipped:
         return self.experiment.compare(name, self.model)
 
     def rows(self, column):
-        table = next(text for text in self.outputs if f"| {column} |" in text)
+        table = next(text for text in self.outputs if f"| {column} |" in text.replace("\n", " |\n"))
         return [line.split(" | ") for line in table.splitlines()[2:]]
 
 

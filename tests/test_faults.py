@@ -2,6 +2,7 @@
 
 import _thread
 import errno
+import gc
 import itertools
 import json
 import signal
@@ -89,11 +90,17 @@ def test_a_server_that_rejects_every_request_stops_the_sweep(api, model):
 
 def test_an_interrupt_that_cannot_break_into_a_wait_still_stops_the_work():
     """This is how Ctrl-C arrives on Windows."""
-    started = []
+    started, all_queued = [], threading.Event()
+
+    def items():
+        yield from range(400)
+        gc.collect()  # Python drops an interrupt that lands in a collection's callback.
+        all_queued.set()
 
     def work(number):
         started.append(number)
         if number == 0:
+            all_queued.wait()
             time.sleep(0.05)
             _thread.interrupt_main()
         time.sleep(0.05)
@@ -101,7 +108,7 @@ def test_an_interrupt_that_cannot_break_into_a_wait_still_stops_the_work():
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
-            thread_map(work, range(400), workers=1)
+            thread_map(work, items(), workers=1)
     finally:
         signal.signal(signal.SIGINT, before)
     assert len(started) < 400
@@ -142,7 +149,7 @@ def test_a_full_disk_stops_the_sweep_and_loses_nothing_that_was_recorded(api, op
     tasks, appends, real_open = [Task(f"Question {n}", "1") for n in range(20)], itertools.count(), Path.open
 
     def filling_up(path, mode="r", *arguments, **options):
-        if mode == "a+b" and next(appends) >= 8:
+        if mode == "ab" and next(appends) >= 8:
             with real_open(path, mode) as file:
                 file.write(b'{"branch": "", "rep')
             raise OSError(errno.ENOSPC, "No space left on device")

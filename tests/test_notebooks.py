@@ -77,7 +77,7 @@ def test_a_notebook_is_small_executed_and_compared(path):
 def test_the_your_question_cell_runs_live_on_its_own(path, api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (cell,) = [cell for cell in read(path).cells if "your-question" in cell.metadata.get("tags", [])]
-    source = cell.source.replace("MODEL = None", 'MODEL = "local"').replace("URL = None", f'URL = "{api.url}"')
+    source = cell.source.replace("\nMODEL = None", '\nMODEL = "local"').replace("URL = None", f'URL = "{api.url}"')
     subprocess.run([sys.executable, "-c", source], check=True)
     (recorded,) = tmp_path.glob("runs/local/*/calls.jsonl")
     assert len(recorded.read_text("utf-8").splitlines()) == len(api.requests) > 0

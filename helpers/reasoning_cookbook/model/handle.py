@@ -9,7 +9,15 @@ from typing import Any, TypeVar
 from reasoning_cookbook.branches import Lane, current_lane
 from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Tool, Usage
 from reasoning_cookbook.model.catalog import DEFAULT_MODEL, usage_of, worst_case
-from reasoning_cookbook.model.messages import Block, Prompt, Reply, text_request, thinking_settings, tool_request
+from reasoning_cookbook.model.messages import (
+    Block,
+    Prompt,
+    Reply,
+    snapshot,
+    text_request,
+    thinking_settings,
+    tool_request,
+)
 from reasoning_cookbook.model.recordings import BROKEN_STREAM, TOO_LARGE, ModelCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
@@ -33,6 +41,7 @@ def despite_broken_streams(attempt: Callable[[], Result]) -> Result:
 class ModelHandle:
     def __init__(self, model: Model, trace: Trace) -> None:
         self._model, self._trace = model, trace
+        self._last_turn: dict[str, Any] | None = None
         trace.sources.setdefault(model.label)
 
     @property
@@ -74,9 +83,9 @@ class ModelHandle:
         name: str = "model",
     ) -> Reply:
         """One turn with native tool calls. `effort` turns adaptive thinking on, and `must_answer` forbids tools."""
-        request = tool_request(messages, tools, system, max_tokens, must_answer)
-        if effort:
-            request |= thinking_settings(self._model.name, effort)
+        asked = tool_request(messages, tools, system, max_tokens, must_answer)
+        asked |= thinking_settings(self._model.name, effort) if effort else {}
+        request = self._last_turn = snapshot(asked, self._last_turn)
         return Reply(self._call(request, name, partial_ok=False).response["content"])
 
     def stream_lines(

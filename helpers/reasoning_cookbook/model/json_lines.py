@@ -16,6 +16,7 @@ class JsonLines(Generic[Line]):
     def __init__(self, path: Path, kind: type[Line]) -> None:
         self._path, self._kind = path, kind
         self._bytes_read = self._lines_read = 0
+        self._lacks_newline = False
 
     def unread(self) -> Iterator[Line]:
         """The lines that this object has neither read nor written yet."""
@@ -31,26 +32,27 @@ class JsonLines(Generic[Line]):
                         return  # An interruption tore the last line, and its call is made again.
                     raise CaptureError(f"Line {self._lines_read + 1} of {self._path} is damaged: {error}") from None
                 self._bytes_read += len(raw)
-                self._lines_read += raw.endswith(b"\n")
+                self._lacks_newline = not raw.endswith(b"\n")
+                self._lines_read += not self._lacks_newline
                 if line is not None:
                     yield line
 
     def append(self, line: Line) -> None:
-        """The caller has to be the only writer."""
-        if next(self.unread(), None) is not None:
-            raise CaptureError(f"Something else is writing to {self._path}. Let it finish, and then resume.")
-        encoded = json.dumps(line.model_dump(exclude_defaults=True)).encode() + b"\n"
+        """The caller has to be the only writer. Others wait for it, so it makes as few system calls as it can."""
+        encoded = b"\n" * self._lacks_newline + json.dumps(line.model_dump(exclude_defaults=True)).encode() + b"\n"
         try:
-            with self._path.open("a+b") as file:
+            with self._path.open("ab", buffering=0) as file:
                 if file.tell() > self._bytes_read:
+                    if next(self.unread(), None) is not None:
+                        raise CaptureError(f"Something else is writing to {self._path}. Let it finish, then resume.")
                     file.truncate(self._bytes_read)  # All that is unread is a torn line.
-                if self._bytes_read:
-                    file.seek(self._bytes_read - 1)
-                    encoded = encoded if file.read(1) == b"\n" else b"\n" + encoded
-                file.write(encoded)
+                written = 0
+                while written < len(encoded):  # A disk that is nearly full takes only a part.
+                    written += file.write(encoded[written:])
         except OSError as error:
             raise CaptureError(
                 f"Cannot write to {self._path}: {error.strerror}. What was recorded is intact, so mend that and resume."
             ) from None
         self._bytes_read += len(encoded)
         self._lines_read += encoded.count(b"\n")
+        self._lacks_newline = False

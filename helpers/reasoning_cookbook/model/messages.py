@@ -1,8 +1,8 @@
 """Requests and replies in the Messages API's own shapes."""
 
-import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any
 
 from reasoning_cookbook.core import Tool
@@ -59,8 +59,22 @@ def tool_request(
         "tool_choice": {"type": "none"} if must_answer and tools else None,
     }
     given = {key: value for key, value in optional.items() if value}
-    # The caller goes on editing its history. This deep copy is several times as fast as copy.deepcopy.
-    return {"max_tokens": max_tokens, **given, "messages": pickle.loads(pickle.dumps(list(messages)))}
+    return {"max_tokens": max_tokens, **given, "messages": list(messages)}
+
+
+def snapshot(value: Any, last: Any = None) -> Any:
+    """A copy that the caller's later edits cannot reach. It shares whatever is unchanged since the `last` one.
+
+    Each request of a loop repeats the one before, so whole copies would be most of a sweep's memory.
+    """
+    if not isinstance(value, dict | list):
+        return value
+    if value == last:
+        return last
+    if isinstance(value, dict):
+        before = last if isinstance(last, dict) else {}
+        return {key: snapshot(part, before.get(key)) for key, part in value.items()}
+    return list(map(snapshot, value, chain(last if isinstance(last, list) else (), repeat(None))))
 
 
 def _definition(tool: Tool) -> Block:
