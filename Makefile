@@ -32,6 +32,7 @@ local-model: $(INSTALLED)
 
 refresh: $(INSTALLED)
 	$(BIN)/reasoning-cookbook refresh notebooks/*.ipynb
+	$(BIN)/python docs/draw_scoreboard.py
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("Python 3.11 or newer is needed. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'

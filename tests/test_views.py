@@ -12,6 +12,7 @@ from reasoning_cookbook.tasks.colony_service import remote_tools
 from reasoning_cookbook.views.breakdowns import accuracy_by
 from reasoning_cookbook.views.charts import accuracy_and_tokens, transcript_growth
 from reasoning_cookbook.views.diffs import word_diff
+from reasoning_cookbook.views.markup import abridged
 from reasoning_cookbook.views.plan_pictures import timeline_chart
 from reasoning_cookbook.views.thinking_report import gains, where_thinking_fell
 from reasoning_cookbook.views.trace import side_by_side
@@ -101,3 +102,10 @@ def test_the_tree_grows_with_its_slider(model):
 def test_a_diff_marks_what_changed_and_escapes_it():
     marked = re.sub(r" style=\"[^\"]*\"", "", word_diff("a red door", "a <b> door"))
     assert marked == "<div>a <del>red</del><ins>&lt;b&gt;</ins> door</div>"
+
+
+@pytest.mark.parametrize("count", [0, 24, 25, 100])
+def test_a_long_reply_is_folded_and_nothing_is_lost(count):
+    shown = abridged(range(count), lambda numbers: "".join(f"[{number}]" for number in numbers), "lines")
+    assert re.findall(r"\[(\d+)\]", shown) == list(map(str, range(count)))
+    assert (f"{count - 15} more lines" in shown) == (count > 24)

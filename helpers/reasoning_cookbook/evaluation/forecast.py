@@ -35,7 +35,7 @@ class Forecast:
         if self.dollars:
             dollars = span(self.dollars, "${:,.2f}" if self.dollars.low >= 0.1 else "${:.4f}")
         return (
-            f"Forecast for {self.tasks:,} tasks, from a pilot of {self.pilot_tasks}: {span(self.calls, '{:,.0f}')} "
+            f"Forecast for {self.tasks:,} tasks, from a pilot of {self.pilot_tasks}:\n{span(self.calls, '{:,.0f}')} "
             f"calls, {span(self.tokens, '{:,.0f}')} tokens, {dollars}, {span(self.minutes, '{:,.1f}')} minutes."
         )
 

@@ -39,7 +39,7 @@ def call_view(run: Run, number: int) -> Html:
 
 
 def _outline(calls: Sequence[Sequence[Step]], number: int) -> str:
-    labels = [f"{at}\N{NO-BREAK SPACE}{call.name}" for at, (call, *_) in enumerate(calls, 1)]
+    labels = [f"{at}.\N{NO-BREAK SPACE}{call.name}" for at, (call, *_) in enumerate(calls, 1)]
     return " · ".join(_CURRENT.format(text(own)) if at == number else quiet(own) for at, own in enumerate(labels, 1))
 
 

@@ -23,9 +23,10 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
     "#777777",
 )
 # From Paul Tol's muted scheme, which was made with the same aim.
-INDIGO, OLIVE, WINE, SAND = "#332288", "#999933", "#882255", "#C9B458"
-TEAL, FOREST, VIOLET = "#44AA99", "#117733", "#AA4499"
-BROWN, CHARCOAL = "#8C510A", "#222222"
+INDIGO, WINE, SAND = "#332288", "#882255", "#C9B458"
+FOREST, VIOLET = "#117733", "#AA4499"
+# Chosen to stay apart, for such readers, from the colours that share a chart with them.
+BROWN, CHARCOAL, LAVENDER, TEAL = "#6B3D08", "#222222", "#B9AEEA", "#14C0D0"
 # A hue is one paradigm's, under each name that it goes by. Controls are grey, sand or charcoal.
 _NAMES = {
     SKY: ["chain-of-thought", "few_shot_cot"],
@@ -34,7 +35,7 @@ _NAMES = {
     RED: ["ReAct"],
     BLUE: ["ReWOO"],
     GREEN: ["LLM Compiler"],
-    OLIVE: ["plan-and-execute"],
+    LAVENDER: ["plan-and-execute"],
     PURPLE: ["Reflexion"],
     TEAL: ["Self-Refine"],
     FOREST: ["Tree of Thoughts"],
@@ -93,7 +94,8 @@ def new_figure(
     title: str, source: str, panels: int = 1, height: float = 3.3, rows: int = 1, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
     """`source` says whether the data is captured, simulated or published."""
-    figure = Figure(figsize=(8, height), layout="constrained")
+    figure = Figure(figsize=(8, height))
+    figure.set_layout_engine("constrained", h_pad=0.08, w_pad=0.08)
     figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold")
     figure.supxlabel(literal(source), x=0.99, ha="right", fontsize=8, color="#555555")
     axes = list(figure.subplots(rows, panels, squeeze=False, **shared).flat)

@@ -104,10 +104,10 @@ def solved_within_budget(comparison: Comparison) -> Picture:
     figure, (panel,) = new_figure(title, comparison.source)
     solved = {arm: sorted(run.usage.tokens for run in comparison[arm] if run.correct) for arm in comparison.arms}
     for index, (arm, spent) in enumerate(solved.items()):
-        end = max(run.usage.tokens for run in comparison[arm])
         counts, dashes = [*range(len(spent) + 1), len(spent)], ["-", "--", "-.", ":"][index % 4]
-        panel.step([0, *spent, end], counts, dashes, where="post", color=colour[arm], label=literal(arm))
-    panel.set(xlabel="tokens allowed a run, in and out", ylabel="puzzles solved", xlim=(0, most or 1), ylim=(0, tasks))
+        panel.step([0, *spent, most], counts, dashes, where="post", color=colour[arm], lw=2.2, label=literal(arm))
+    panel.set(xlabel="tokens allowed a run, in and out", ylabel="puzzles solved", xlim=(0, most or 1))
+    panel.set_ylim(0, max(map(len, solved.values())) + 1)
     panel.xaxis.set_major_formatter(StrMethodFormatter(_THOUSANDS))
     panel.yaxis.set_major_locator(MaxNLocator(integer=True))
     panel.grid(axis="y", alpha=0.25)

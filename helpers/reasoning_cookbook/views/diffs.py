@@ -13,7 +13,7 @@ _ADDED = '<ins style="background-color:rgba(0,158,115,0.25)">{}</ins>'
 
 
 def word_diff(before: str, after: str) -> str:
-    old, new = (re.findall(r"\s+|\S+", each) for each in (before, after))
+    old, new = (re.findall(r"\s*\S+", each) for each in (before, after))
     pieces = []
     for change, old_from, old_to, new_from, new_to in difflib.SequenceMatcher(None, old, new).get_opcodes():
         struck, added = text("".join(old[old_from:old_to])), text("".join(new[new_from:new_to]))

@@ -23,10 +23,9 @@ def frontier_chart(comparison: Comparison, title: str = "Accuracy against cost",
 
 def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
     """A panel a family, all on one scale."""
-    title, rows = "Accuracy against cost, for each family of tasks", math.ceil(len(families) / 2)
+    title, rows = "Accuracy against cost, by family of tasks", math.ceil(len(families) / 2)
     source = next(iter(families.values())).source
-    figure, panels = new_figure(title, f"{_KEY}; {source}", 2, 3.3 * rows, rows=rows)
-    figure.set_layout_engine("constrained", h_pad=0.12)
+    figure, panels = new_figure(title, f"{_KEY}; {source}", 2, 3.2 * rows + 0.6, rows=rows)
     below = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.27), "ncols": 2, "prop": {"size": 8}}
     below |= {"columnspacing": 0.6, "handletextpad": 0.1}
     described = []
@@ -36,7 +35,7 @@ def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
     lows, highs = zip(*(panel.get_xlim() for panel in panels[: len(families)]), strict=True)
     for at, panel in enumerate(panels):
         panel.set(xlim=(min(lows), max(highs)), visible=at < len(families))
-        panel.xaxis.set_major_locator(LogLocator())
+        panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     return Picture(figure, "\n".join([title, *described]))
 
 

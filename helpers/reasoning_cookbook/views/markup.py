@@ -1,10 +1,14 @@
 """Small pieces of HTML. All text is escaped, and colours are see-through so that both themes work."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import TypeVar
 
+Item = TypeVar("Item")
 RULE = "1px solid rgba(128,128,128,0.35)"
+_UNFOLDED, _FIRST, _LAST = 24, 10, 5
+_UNBROKEN_CHARS = 18
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,8 +29,8 @@ def text(value: object) -> str:
 
 
 def verbatim(value: str) -> str:
-    style = "white-space:pre-wrap;overflow-wrap:anywhere;margin:0;font-size:12px;line-height:1.45;background:none"
-    return f'<pre style="{style}">{escape(value)}</pre>'
+    wrapping = "white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere"
+    return f'<pre style="{wrapping};margin:0;font-size:12px;line-height:1.45;background:none">{escape(value)}</pre>'
 
 
 def quiet(value: str) -> str:
@@ -35,6 +39,14 @@ def quiet(value: str) -> str:
 
 def folded(title: str, markup: str) -> str:
     return f"<details><summary>{quiet(title)}</summary>{markup}</details>"
+
+
+def abridged(items: Sequence[Item], show: Callable[[Sequence[Item]], str], what: str) -> str:
+    """All the items, with the middle of a long run of them folded away."""
+    if len(items) <= _UNFOLDED:
+        return show(items)
+    first, middle, last = items[:_FIRST], items[_FIRST:-_LAST], items[-_LAST:]
+    return show(first) + folded(f"{len(middle)} more {what}", show(middle)) + show(last)
 
 
 def grid(rows: Iterable[Sequence[str]], caption: str, header: Sequence[str] = (), widths: Sequence[int] = ()) -> str:
@@ -62,5 +74,9 @@ def table(rows: Iterable[Mapping[str, object]], caption: str) -> Html:
     rows = list(rows)
     header = list(rows[0]) if rows else []
     cells = [[str(row.get(column, "")) for column in header] for row in rows]
-    markup = grid([[text(cell) for cell in row] for row in cells], quiet(caption), [text(name) for name in header])
+    markup = grid([list(map(_cell, row)) for row in cells], quiet(caption), [text(name) for name in header])
     return Html(markup, "\n".join([caption, *(" | ".join(row) for row in [header, *cells])]))
+
+
+def _cell(value: str) -> str:
+    return f'<span style="white-space:nowrap">{text(value)}</span>' if len(value) <= _UNBROKEN_CHARS else text(value)

@@ -5,7 +5,7 @@ from typing import Any
 
 from reasoning_cookbook.core import Run, Step, as_html
 from reasoning_cookbook.tools.calling import as_text
-from reasoning_cookbook.views.markup import Html, folded, grid, quiet, text, verbatim
+from reasoning_cookbook.views.markup import Html, abridged, folded, grid, quiet, text, verbatim
 
 MARKS = {True: "right", False: "wrong", None: "not graded"}
 _TINTS = {"right": "0,158,115", "wrong": "213,94,0", "not graded": "128,128,128"}
@@ -14,7 +14,8 @@ _TINTS = {"right": "0,158,115", "wrong": "213,94,0", "not graded": "128,128,128"
 @as_html.register
 def _trace(run: Run) -> str:
     caption = f"<b>{text(run.paradigm)}</b> {quiet(f'({run.source})')}{verbatim(run.task.question)}"
-    return grid(map(step_row, run.steps), caption, widths=[18, 82]) + result_of(run)
+    steps = abridged(run.steps, lambda steps: grid(map(step_row, steps), "", widths=[18, 82]), "steps")
+    return f"<div>{caption}</div>{steps}{result_of(run)}"
 
 
 def side_by_side(runs: Mapping[str, Run]) -> Html:
@@ -76,7 +77,7 @@ def reply_of(step: Step) -> str:
     parts = []
     for block in step.blocks:
         if block["type"] in ("text", "tool_use"):
-            parts.append(verbatim(_block_text(block)))
+            parts.append(abridged(_block_text(block).split("\n"), lambda lines: verbatim("\n".join(lines)), "lines"))
         elif block["type"] in ("thinking", "redacted_thinking"):
             count = "an unknown number of" if step.usage.thinking_tokens is None else f"{step.usage.thinking_tokens:,}"
             parts.append(
@@ -98,5 +99,5 @@ def result_of(run: Run) -> str:
     bill = f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {price}."
     return (
         f'<div style="padding:6px 8px;background-color:rgba({_TINTS[mark]},0.16)">{extracted}: {mark}{gold}. '
-        f"{quiet(f'Outcome: {run.outcome}. {run.detail} {bill}')}</div>"
+        f"{quiet(f'{bill} Outcome: {run.outcome}. {run.detail}'.strip())}</div>"
     )

@@ -22,7 +22,8 @@ class Panel(ipywidgets.VBox):  # type: ignore[misc]
 
     def show(self, still: Picture | Html) -> None:
         self._still = still
-        self.view.value = still.as_img() if isinstance(still, Picture) else still.markup
+        markup = still.as_img() if isinstance(still, Picture) else still.markup
+        self.view.value = f'<div style="line-height:1.4">{markup}</div>'  # A widget's own is meant for one line.
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         forms, settings = DisplayFormatter().format(self._still)
