@@ -117,7 +117,6 @@ def test_an_interrupt_that_cannot_break_into_a_wait_still_stops_the_work():
 @pytest.mark.parametrize(
     "content", [[None], [{"type": "text"}], [{"type": "tool_use", "id": "a", "name": "b", "input": 1}]]
 )
-@pytest.mark.filterwarnings("ignore:Pydantic serializer")
 def test_a_message_with_a_malformed_block_is_retried(api, model, content):
     api.script(Reply(extra={"content": content}), "Answer: 42")
     assert run(ask_once, TASK, model).correct

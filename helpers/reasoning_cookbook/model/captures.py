@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -81,13 +82,13 @@ class Capture:
         if isinstance(line, Charge):
             self.spent, self.tokens = self.spent + line.usd, self.tokens + line.tokens
         elif isinstance(line, ToolCall):
-            self.tool_calls.setdefault(line.key, line.model_copy(update={"request": {}}))
+            self.tool_calls.setdefault(line.key, replace(line, request={}))
             versions = self.tool_versions.setdefault(line.request["tool"], [])
             if (version := line.request.get("version", "")) not in versions:
                 versions.append(version)
         else:
             if (key := line.key) not in self.calls or self.calls[key].error:  # The first finished reply counts.
-                self.calls[key] = line.model_copy(update={"request": {}})
+                self.calls[key] = replace(line, request={})
             if not line.error:
                 usage = usage_of(self._price, line.response["usage"])
                 self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens

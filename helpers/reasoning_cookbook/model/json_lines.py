@@ -2,19 +2,22 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 
 from reasoning_cookbook.model.manifest import CaptureError
 
-Line = TypeVar("Line", bound=BaseModel)
+Line = TypeVar("Line")
+_adapter_for = cache(TypeAdapter)
 
 
 class JsonLines(Generic[Line]):
     def __init__(self, path: Path, kind: type[Line]) -> None:
-        self._path, self._kind = path, kind
+        self._path = path
+        self._kind: TypeAdapter[Line] = _adapter_for(kind)  # type: ignore[arg-type]
         self._bytes_read = self._lines_read = 0
         self._lacks_newline = False
 
@@ -26,7 +29,7 @@ class JsonLines(Generic[Line]):
             file.seek(self._bytes_read)
             for raw in file:
                 try:
-                    line = self._kind.model_validate(json.loads(raw)) if raw.strip() else None
+                    line = self._kind.validate_python(json.loads(raw)) if raw.strip() else None
                 except (ValueError, RecursionError) as error:
                     if not raw.endswith(b"\n"):
                         return  # An interruption tore the last line, and its call is made again.
@@ -39,7 +42,8 @@ class JsonLines(Generic[Line]):
 
     def append(self, line: Line) -> None:
         """The caller has to be the only writer. Others wait for it, so it makes as few system calls as it can."""
-        encoded = b"\n" * self._lacks_newline + json.dumps(line.model_dump(exclude_defaults=True)).encode() + b"\n"
+        fields = self._kind.dump_python(line, exclude_defaults=True)
+        encoded = b"\n" * self._lacks_newline + json.dumps(fields).encode() + b"\n"
         try:
             with self._path.open("ab", buffering=0) as file:
                 if file.tell() > self._bytes_read:

@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import anthropic
 import httpx2
@@ -116,20 +116,18 @@ class LiveClient:
 
     def _send(self, request: dict[str, Any], receive: Callable[[str], None] | None) -> dict[str, Any]:
         if receive is None and request["max_tokens"] <= STREAM_ABOVE_TOKENS:
-            message = self._sdk.messages.create(**request)
+            # A capture holds JSON, so building the SDK's objects would be work to undo.
+            response = self._sdk.messages.with_raw_response.create(**request).http_response.json()
         else:
             with self._sdk.messages.stream(**request) as stream:
                 try:
                     for text in stream.text_stream:
                         if receive:
                             receive(text)
-                    message = stream.get_final_message()
+                    response = stream.get_final_message().to_dict(mode="json")
                 except (AssertionError, RuntimeError):  # The SDK's words for a body with no message in it.
                     raise _NotAReply("the stream held no message") from None
-        response: dict[str, Any] = message.to_dict(mode="json") if isinstance(message, anthropic.types.Message) else {}
-        usage = response.get("usage") or {}
-        counted = all(isinstance(usage.get(count), int) for count in ("input_tokens", "output_tokens"))
-        if not (response.get("stop_reason") and counted and _is_content(response.get("content"))):
+        if not _is_finished_message(response):
             raise _NotAReply("the server's answer was not a finished message")
         return response
 
@@ -151,6 +149,13 @@ class LiveClient:
             raise LiveError(f"The server rejects every request. Mend this, and run again to resume: {fault}") from None
         if is_last or is_rejection:
             raise Stop(Outcome.API_ERROR, str(fault)) from None
+
+
+def _is_finished_message(response: object) -> TypeGuard[dict[str, Any]]:
+    if not isinstance(response, dict) or not isinstance(usage := response.get("usage"), dict):
+        return False
+    counted = all(isinstance(usage.get(count), int) for count in ("input_tokens", "output_tokens"))
+    return bool(response.get("stop_reason")) and counted and _is_content(response.get("content"))
 
 
 def _is_content(content: object) -> bool:

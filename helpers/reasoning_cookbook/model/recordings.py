@@ -4,10 +4,10 @@ import hashlib
 import json
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import orjson
-from pydantic import BaseModel
 
 
 class Place(NamedTuple):
@@ -46,7 +46,10 @@ class Stopwatch:
         return place._asdict() | times
 
 
-class Recording(BaseModel, frozen=True):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Recording:
+    """A sweep holds one for every call. So it has slots, and is validated only when it is read from a file."""
+
     branch: str
     repeat: int
     started_at: float
@@ -63,7 +66,8 @@ class Recording(BaseModel, frozen=True):
         return round(self.ended_at - self.started_at, 6)
 
 
-class ModelCall(Recording, frozen=True):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelCall(Recording):
     """Any `error` but TOO_LARGE is a stream that broke, and `response` then holds only the text that had arrived."""
 
     response: dict[str, Any]
@@ -82,13 +86,15 @@ class ModelCall(Recording, frozen=True):
             yield self.seconds, text[at:]
 
 
-class ToolCall(Recording, frozen=True):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolCall(Recording):
     """`result` is kept for external tools only. The others run again at replay, unless they timed out."""
 
     result: Any = None
 
 
-class Charge(BaseModel, frozen=True):
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Charge:
     """An attempt that may have been billed, though no `usage` came back."""
 
     usd: float

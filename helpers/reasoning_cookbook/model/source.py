@@ -8,6 +8,7 @@ import os
 import re
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,7 +82,7 @@ class Model:
                         return self._client.call(request, key[1], lane, on_chunk)
         if key not in holder.calls:
             raise MissingRecording(self.capture.folder.name, request, key[1], self.capture.requests(ModelCall))
-        call = holder.calls[key].model_copy(update={"request": request})
+        call = replace(holder.calls[key], request=request)
         if on_chunk:
             for seconds, text in call.timed_chunks():
                 on_chunk(seconds, text)
