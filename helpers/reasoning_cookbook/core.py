@@ -242,7 +242,7 @@ class Run:
 
     @cached_property
     def usage(self) -> Usage:
-        return sum((step.usage for step in self.steps), Usage())
+        return sum((step.usage for step in self.steps if step.kind == "model"), Usage())
 
     @property
     def seconds(self) -> float:

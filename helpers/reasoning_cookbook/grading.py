@@ -220,6 +220,8 @@ def _value(number: re.Match[str]) -> Fraction:
 
 
 def _same_number(stated: re.Match[str], expected: re.Match[str]) -> bool:
+    if stated[0] == expected[0]:
+        return True
     value, gold = _value(stated), _value(expected)
     candidates = [value]
     if bool(stated["percent"]) != bool(expected["percent"]):

@@ -76,22 +76,25 @@ class Capture:
         """Call this inside `writing`."""
         with self._indexing:
             self._files[type(line)].append(line)
-            self._index(line)
+            self._index(line if isinstance(line, Charge) else replace(line, request=dict(line.request)))
 
     def _index(self, line: ModelCall | ToolCall | Charge) -> None:
+        """Keeps the line, and empties its request."""
         if isinstance(line, Charge):
             self.spent, self.tokens = self.spent + line.usd, self.tokens + line.tokens
-        elif isinstance(line, ToolCall):
-            self.tool_calls.setdefault(line.key, replace(line, request={}))
+            return
+        if isinstance(line, ToolCall):
+            self.tool_calls.setdefault(line.key, line)
             versions = self.tool_versions.setdefault(line.request["tool"], [])
             if (version := line.request.get("version", "")) not in versions:
                 versions.append(version)
         else:
             if (key := line.key) not in self.calls or self.calls[key].error:  # The first finished reply counts.
-                self.calls[key] = replace(line, request={})
+                self.calls[key] = line
             if not line.error:
                 usage = usage_of(self._price, line.response["usage"])
                 self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens
+        line.request.clear()
 
     def requests(self, kind: type[Recording]) -> Iterator[dict[str, Any]]:
         return (line.request for line in JsonLines(self.folder / _FILES[kind], kind).unread())

@@ -29,7 +29,7 @@ class JsonLines(Generic[Line]):
             file.seek(self._bytes_read)
             for raw in file:
                 try:
-                    line = self._kind.validate_python(json.loads(raw)) if raw.strip() else None
+                    line = self._parsed(raw) if raw.strip() else None
                 except (ValueError, RecursionError) as error:
                     if not raw.endswith(b"\n"):
                         return  # An interruption tore the last line, and its call is made again.
@@ -39,6 +39,12 @@ class JsonLines(Generic[Line]):
                 self._lines_read += not self._lacks_newline
                 if line is not None:
                     yield line
+
+    def _parsed(self, raw: bytes) -> Line:
+        try:
+            return self._kind.validate_json(raw)
+        except ValueError:  # It is the faster, but refuses lone surrogates and deep nesting.
+            return self._kind.validate_python(json.loads(raw))
 
     def append(self, line: Line) -> None:
         """The caller has to be the only writer. Others wait for it, so it makes as few system calls as it can."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
 from typing import Any
 
 from reasoning_cookbook.core import Tool
@@ -63,18 +62,20 @@ def tool_request(
 
 
 def snapshot(value: Any, last: Any = None) -> Any:
-    """A copy that the caller's later edits cannot reach. It shares whatever is unchanged since the `last` one.
+    """A copy that the caller's later edits cannot reach. It shares the `last` one's parts, if unchanged or only grown.
 
     Each request of a loop repeats the one before, so whole copies would be most of a sweep's memory.
     """
-    if not isinstance(value, dict | list):
+    if not isinstance(value, (dict, list)):
         return value
     if value == last:
         return last
     if isinstance(value, dict):
         before = last if isinstance(last, dict) else {}
-        return {key: snapshot(part, before.get(key)) for key, part in value.items()}
-    return list(map(snapshot, value, chain(last if isinstance(last, list) else (), repeat(None))))
+        return {key: part if isinstance(part, str) else snapshot(part, before.get(key)) for key, part in value.items()}
+    if isinstance(last, list) and value[: len(last)] == last:
+        return [*last, *map(snapshot, value[len(last) :])]
+    return list(map(snapshot, value))
 
 
 def _definition(tool: Tool) -> Block:

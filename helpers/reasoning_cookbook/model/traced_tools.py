@@ -13,6 +13,8 @@ from reasoning_cookbook.model.trace import Trace
 from reasoning_cookbook.tools.calling import as_text
 from reasoning_cookbook.tools.guard import guarded_call, result_of
 
+_encode = json.JSONEncoder(default=str).encode
+
 
 def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
     def with_state(state: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -67,7 +69,7 @@ def _version_to_use(tool: Tool, model: Model) -> str:
 
 def _as_json(value: Any) -> Any:
     try:
-        return json.loads(json.dumps(value, default=str))
+        return json.loads(_encode(value))
     except TypeError:
         return str(value)
 

@@ -72,11 +72,15 @@ def _define(function: Function, name: str | None, external: bool, state: Any, ti
         # Aliases let a parameter have a name that pydantic reserves, such as `schema`.
         fields[f"field{index}"] = (hints.get(parameter.name, Any), Field(default, alias=parameter.name))
     arguments = create_model(name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+    names = set(signature.parameters)
 
     @functools.wraps(function)
     def validated(*args: Any, **kwargs: Any) -> Any:
+        all_named = len(args) == hidden and kwargs.keys() == names  # The usual call, and `bind` is slow.
         try:
-            given = arguments.model_validate(signature.bind(*args[hidden:], **kwargs).arguments)
+            given = arguments.model_validate(
+                kwargs if all_named else signature.bind(*args[hidden:], **kwargs).arguments
+            )
         except TypeError as error:
             raise ToolError(f"{name}: {error}.") from None
         except ValidationError as error:
