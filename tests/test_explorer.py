@@ -76,7 +76,8 @@ def test_a_missing_capture_is_reported_in_the_view(explorer, tmp_path, monkeypat
 
 def test_the_still_form_is_the_view(explorer):
     forms, _ = explorer._repr_mimebundle_()
-    assert forms["text/html"] == explorer.view.value and forms["text/plain"].startswith("Call 1 of 2 (turn)")
+    assert explorer.view.value == f'<div style="line-height:1.4">{forms["text/html"]}</div>'
+    assert forms["text/plain"].startswith("Call 1 of 2 (turn)")
     assert "application/vnd.jupyter.widget-view+json" in forms
 
 

@@ -101,7 +101,7 @@ def test_the_tree_grows_with_its_slider(model):
 
 def test_a_diff_marks_what_changed_and_escapes_it():
     marked = re.sub(r" style=\"[^\"]*\"", "", word_diff("a red door", "a <b> door"))
-    assert marked == "<div>a <del>red</del><ins>&lt;b&gt;</ins> door</div>"
+    assert marked == "<div>a<del> red</del><ins> &lt;b&gt;</ins> door</div>"
 
 
 @pytest.mark.parametrize("count", [0, 24, 25, 100])
