@@ -28,6 +28,22 @@ class Outcome(StrEnum):
     OVER_BUDGET = "over budget"
 
 
+class AnswerKind(StrEnum):
+    """The form that a task's answer takes. A paradigm may know this, and never the answer."""
+
+    NUMBER = "number"
+    NAME = "name"  # a few words
+    CHOICE = "choice"
+    YES_OR_NO = "yes or no"
+    EXPRESSION = "expression"
+    LONG = "long"  # sentences, or code
+    UNKNOWN = "unknown"  # There is no gold, or the task's own grader decides.
+
+    @property
+    def may_be_long(self) -> bool:
+        return self in (AnswerKind.LONG, AnswerKind.UNKNOWN)
+
+
 class Stop(Exception):
     """Ends one run with a named outcome, and with its best answer if it has one."""
 
@@ -125,10 +141,24 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Checker:
-    """Says whether a reply is good enough. An oracle decides by looking at the gold answer."""
+class Check:
+    """A checker's finding. It is true if the reply passed."""
 
-    accepts: Callable[[str], bool]
+    passed: bool
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Says whether a reply is good enough: `accepts(reply)` returns a truth value, or `(ok, reason)`.
+
+    An oracle decides by looking at the gold answer. The checker that a paradigm is handed returns a `Check`.
+    """
+
+    accepts: Callable[..., Any]
     oracle: bool = False
 
 
@@ -140,6 +170,7 @@ class Problem:
     tools: Sequence[Tool] = ()
     examples: Sequence[Example] = ()
     checker: Checker | None = None
+    kind: AnswerKind = AnswerKind.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -218,6 +249,7 @@ class Step:
     usage: Usage = Usage()
     chunks: Sequence[tuple[float, str]] = ()  # a streamed reply: (seconds into the call, text)
     blocks: Sequence[dict[str, Any]] = ()  # a reply's content, with its thinking and tool calls
+    call_id: str | None = field(default=None, compare=False)  # where the capture holds a model call
 
 
 @singledispatch

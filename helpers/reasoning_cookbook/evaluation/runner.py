@@ -10,7 +10,8 @@ from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
-from reasoning_cookbook.model.traced_tools import traced_checker, traced_tool
+from reasoning_cookbook.model.traced_checker import traced_checker
+from reasoning_cookbook.model.traced_tools import traced_tool
 from reasoning_cookbook.paradigms.registry import unwrapped
 
 # (problem, model, **options) -> the final reply, from which the grader extracts the answer.

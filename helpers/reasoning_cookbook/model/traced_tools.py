@@ -1,11 +1,11 @@
-"""Tools and checkers as a paradigm is handed them: each use leaves a step in the trace."""
+"""Tools as a paradigm is handed them: each use leaves a step in the trace."""
 
 import dataclasses
 import json
 from functools import partial
 from typing import Any
 
-from reasoning_cookbook.core import Checker, Halt, Outcome, Step, Stop, Tool, ToolError
+from reasoning_cookbook.core import Outcome, Step, Stop, Tool, ToolError
 from reasoning_cookbook.model.missing import MissingRecording
 from reasoning_cookbook.model.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.model.source import Model
@@ -72,20 +72,3 @@ def _as_json(value: Any) -> Any:
         return json.loads(_encode(value))
     except TypeError:
         return str(value)
-
-
-def traced_checker(checker: Checker, trace: Trace) -> Checker:
-    def accepts(reply: str) -> bool:
-        lane, _, position = trace.begin({"check": reply})
-        try:
-            accepted = bool(checker.accepts(reply))
-        except (Halt, Stop):
-            raise
-        except Exception as error:
-            advice = "Mend it and run again: the replies are saved."
-            raise Halt(f"The checker raised {error!r} on the reply {reply[-200:]!r}. {advice}") from error
-        name, verdict = "oracle checker" if checker.oracle else "checker", "accepted" if accepted else "rejected"
-        trace.add(position, Step("check", name, {"reply": reply}, verdict, lane.clock, lane.clock))
-        return accepted
-
-    return dataclasses.replace(checker, accepts=accepts)
