@@ -11,6 +11,9 @@ from enum import StrEnum
 from functools import cached_property, singledispatch
 from typing import Any, Literal, TypeVar
 
+from reasoning_cookbook.grading import kind_of
+from reasoning_cookbook.grading.kinds import AnswerKind as AnswerKind
+
 Number = TypeVar("Number", int, float)
 
 
@@ -26,22 +29,6 @@ class Outcome(StrEnum):
     REFUSED = "refused"
     API_ERROR = "API error"
     OVER_BUDGET = "over budget"
-
-
-class AnswerKind(StrEnum):
-    """The form that a task's answer takes. A paradigm may know this, and never the answer."""
-
-    NUMBER = "number"
-    NAME = "name"  # a few words
-    CHOICE = "choice"
-    YES_OR_NO = "yes or no"
-    EXPRESSION = "expression"
-    LONG = "long"  # sentences, or code
-    UNKNOWN = "unknown"  # There is no gold, or the task's own grader decides.
-
-    @property
-    def may_be_long(self) -> bool:
-        return self in (AnswerKind.LONG, AnswerKind.UNKNOWN)
 
 
 class Stop(Exception):
@@ -201,6 +188,10 @@ class Task:
         names = [tool.name.casefold() for tool in self.tools]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"Two of the task's tools are called {min(repeated)!r}.")
+
+    @property
+    def kind(self) -> AnswerKind:
+        return AnswerKind.UNKNOWN if self.answer is None or self.grader else kind_of(self.answer)
 
 
 @dataclass(frozen=True)

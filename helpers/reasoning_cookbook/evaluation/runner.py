@@ -32,7 +32,8 @@ def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:
     trace = Trace(task.sample)
     handle = ModelHandle(model, trace)
     tools = [traced_tool(tool, task.question, model, trace) for tool in copy_tools(task.tools)]
-    problem = Problem(task.question, tools, task.examples, task.checker and traced_checker(task.checker, trace))
+    checker = task.checker and traced_checker(task.checker, trace)
+    problem = Problem(task.question, tools, task.examples, checker, task.kind)
     outcome, detail = Outcome.ANSWERED, ""
     try:
         with in_lane(trace.root):

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from fractions import Fraction
 
+from reasoning_cookbook.grading.kinds import AnswerKind
+
 # Answers come last, so a longer reply is read from its end.
 MAX_REPLY_CHARS = 100_000
 MAX_ANSWER_CHARS = 2_000
@@ -59,6 +61,19 @@ _VERB = re.compile(r"\b(?:is|are|was|were|be|has|have|holds?|holding|with|equals
 _CIRCUMSTANCE = re.compile(r",? (?:after|once|when|at the end|in the end)\b.*", re.IGNORECASE)
 _DRESS = re.compile(r"[\\<{`\r]|\*\*|__")  # ASCII text without these has nothing to take off.
 _COLOURS = frozenset("red blue green yellow black white pink orange brown purple grey gray".split())  # noqa: SIM905
+
+
+def kind_of(gold: str) -> AnswerKind:
+    text = _plain(gold)
+    if _whole_number(text):
+        return AnswerKind.NUMBER
+    if re.fullmatch(r"yes|no|true|false", text, re.IGNORECASE):
+        return AnswerKind.YES_OR_NO
+    if re.fullmatch(r"[A-J]|\([A-Ja-j]\)", text):
+        return AnswerKind.CHOICE
+    if _SENTENCE_END.search(text) or len(text.split()) > 8:
+        return AnswerKind.LONG
+    return AnswerKind.EXPRESSION if re.search(r"[\\^=<>]| [-+*/] ", text) else AnswerKind.NAME
 
 
 def grade(reply: str, gold: str) -> bool:
