@@ -8,7 +8,6 @@ import json
 import os
 from fractions import Fraction
 from functools import cache
-from importlib import import_module
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +16,8 @@ import pytest
 from nbclient import NotebookClient
 
 from fake_api import Reply
-from reasoning_cookbook.experiments import NAMES
+from reasoning_cookbook.experiments import NAMES, design_experiment
+from reasoning_cookbook.profiles import profile_of
 from reasoning_cookbook.tasks.game24.puzzles import numbers_in, whole_solution
 from reasoning_cookbook.tasks.game24.rules import expression_of, solutions
 from reasoning_cookbook.tasks.game24.thoughts import PROPOSE
@@ -38,7 +38,7 @@ NONSENSE = [
 
 @cache
 def gold_answers():
-    designs = [import_module(f"reasoning_cookbook.experiments.{name}").design(hard=True) for name in NAMES]
+    designs = [design_experiment(name, profile_of("claude-haiku-5-5")) for name in NAMES]
     studies = [study for design in designs for study in design.studies.values()]
     return {task.question: gold for study in studies for task in study.tasks if (gold := answer_to(task))}
 

@@ -3,7 +3,7 @@ from hypothesis import settings
 
 from fake_api import FakeApi
 from reasoning_cookbook import open_model
-from reasoning_cookbook.model import live
+from reasoning_cookbook.backends import retries
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -11,7 +11,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def api(monkeypatch):
-    monkeypatch.setattr(live, "FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.001)
     with FakeApi() as server:
         yield server
         server.shutdown()

@@ -18,10 +18,10 @@ import pytest
 
 from fake_api import Failure, Reply
 from reasoning_cookbook import Task, compare, open_model, run, tool
+from reasoning_cookbook.backends import messages_api, retries
+from reasoning_cookbook.backends.endpoint import LiveError
 from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.model import live
-from reasoning_cookbook.model.endpoint import LiveError
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
 from reasoning_cookbook.plans.parsing import stream_plan
 from reasoning_cookbook.plans.scheduler import schedule
@@ -47,7 +47,7 @@ def clean(request):
 def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_ones_do(
     api, model, open_live, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(live, "LONGEST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.01)
     attempts, failures = Counter(), []
 
     def flaky(request):
@@ -85,7 +85,7 @@ def test_a_server_that_rejects_every_request_stops_the_sweep(api, model):
     api.respond = lambda request: Failure(400, "this organization has been disabled")
     with pytest.raises(LiveError, match="has been disabled"):
         compare([ask_once], [Task(str(n)) for n in range(50)], model, workers=1)
-    assert len(api.requests) == live.REJECTIONS_IN_A_ROW
+    assert len(api.requests) == retries.REJECTIONS_IN_A_ROW
 
 
 def test_an_interrupt_that_cannot_break_into_a_wait_still_stops_the_work():
@@ -123,7 +123,7 @@ def test_a_message_with_a_malformed_block_is_retried(api, model, content):
 
 
 def test_a_timeout_is_retried(api, open_live, monkeypatch):
-    monkeypatch.setattr(live, "TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(messages_api, "TIMEOUT_SECONDS", 0.3)
     retried = threading.Event()
     api.respond = lambda request: (
         (retried.set(), "42")[1] if api.requests[1:] else retried.wait(9) and Reply(ending="dropped")

@@ -8,8 +8,8 @@ import pytest
 
 from fake_api import THINKING, Failure, FakeApi, Reply
 from reasoning_cookbook import Task, compare, open_model, run
-from reasoning_cookbook.model import endpoint, live
-from reasoning_cookbook.model.endpoint import LiveError, choose_endpoint
+from reasoning_cookbook.backends import endpoint, messages_api, retries
+from reasoning_cookbook.backends.endpoint import LiveError, choose_endpoint
 from samples import TASK, ask_once, read_stream
 
 USER = {"role": "user", "content": "Hi"}
@@ -96,7 +96,7 @@ def test_a_refusal_to_write_out_reasoning_points_to_haiku(api, open_live):
     ],
 )
 def test_a_passing_fault_is_retried(api, model, monkeypatch, paradigm, fault):
-    monkeypatch.setattr(live, "LONGEST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.01)
     api.script(fault, "Answer: 42")
     finished = run(paradigm, TASK, model)
     assert (finished.correct, finished.usage.calls, len(api.requests)) == (True, 1, 2)
@@ -105,7 +105,7 @@ def test_a_passing_fault_is_retried(api, model, monkeypatch, paradigm, fault):
 def test_retries_are_bounded_and_the_sweep_gives_no_verdict(api, model):
     api.respond = lambda request: Failure(529)
     assert compare([ask_once], [TASK], model).verdict.startswith("Unfinished")
-    assert len(api.requests) == live.ATTEMPTS
+    assert len(api.requests) == retries.ATTEMPTS
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_the_cap_holds_with_many_calls_in_flight_and_survives_a_resume(api, open
 
 
 def test_a_timeout_counts_as_spent(api, open_live, monkeypatch):
-    monkeypatch.setattr(live, "TIMEOUT_SECONDS", 0.02)
+    monkeypatch.setattr(messages_api, "TIMEOUT_SECONDS", 0.02)
     never = threading.Event()
     api.respond = lambda request: never.wait(5) and Reply(ending="dropped")
     assert run(ask_once, TASK, open_live(max_cost=0.0002)).outcome == "over budget"

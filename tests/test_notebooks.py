@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from reasoning_cookbook.bundled import CAPTURED_RUNS
+from reasoning_cookbook.captures.folders import find_capture
 from reasoning_cookbook.experiments import NAMES
 from reasoning_cookbook.notebook_files import algorithm_cells, algorithm_source, refresh_notebook
 
@@ -27,7 +27,7 @@ def read(path):
 
 def test_each_experiment_has_a_notebook_and_a_capture():
     assert tuple(path.stem[3:] for path in CHAPTERS) == NAMES
-    assert all((CAPTURED_RUNS / name / "calls.jsonl").exists() for name in NAMES)
+    assert all((find_capture(name) / "calls.jsonl").exists() for name in NAMES)
 
 
 def prose_of(path):
@@ -89,7 +89,7 @@ def nbval(path):
 
 
 def test_nbval_fails_on_a_changed_answer_in_a_capture(tmp_path, monkeypatch):
-    shutil.copytree(CAPTURED_RUNS / "rewoo", tmp_path / "rewoo")
+    shutil.copytree(find_capture("rewoo"), tmp_path / "rewoo")
     calls = tmp_path / "rewoo" / "calls.jsonl"
     original = calls.read_text("utf-8")
     calls.write_text(original.replace('"text": "Answer: ', '"text": "Answer: 9', 1), "utf-8")

@@ -7,9 +7,9 @@ import pytest
 
 from reasoning_cookbook import Task, ToolError, compare, open_model, run, tool
 from reasoning_cookbook.branches import thread_map
-from reasoning_cookbook.model.manifest import CaptureError
-from reasoning_cookbook.model.missing import MissingRecording
-from reasoning_cookbook.model.recordings import digest
+from reasoning_cookbook.captures.manifest import CaptureError
+from reasoning_cookbook.captures.missing import MissingRecording
+from reasoning_cookbook.captures.recordings import digest
 from reasoning_cookbook.plans import execute, parse_plan
 from samples import TASK, ask_once, read_stream
 
@@ -154,8 +154,8 @@ def test_unreadable_captures_are_named(model, folder):
     (folder / "calls.jsonl").write_text("{oops\n")
     with pytest.raises(CaptureError, match=r"Line 1 of .*calls\.jsonl"):
         open_model(capture=folder)
-    (folder / "manifest.json").write_text('{"format": 2}')
-    with pytest.raises(CaptureError, match="format 2"):
+    (folder / "manifest.json").write_text('{"format": 3}')
+    with pytest.raises(CaptureError, match="format 3"):
         open_model(capture=folder)
     with pytest.raises(CaptureError, match=r"no capture called 'rewo'.*rewoo"):
         open_model(capture="rewo")

@@ -31,6 +31,10 @@ class Outcome(StrEnum):
     OVER_BUDGET = "over budget"
 
 
+class Exactly(int):
+    """A `max_tokens` that is the point of an experiment, and so gets no allowance for thinking on top."""
+
+
 class Stop(Exception):
     """Ends one run with a named outcome, and with its best answer if it has one."""
 

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from reasoning_cookbook.backends import local_server
 from reasoning_cookbook.bundled import NOTEBOOKS, workspace
 from reasoning_cookbook.cli import own_tasks
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.model import local_server
 from reasoning_cookbook.views.scoreboard import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -36,9 +36,10 @@ def capture(
     max_cost: Annotated[float, typer.Option(metavar="USD", min=0, help="The cap for each experiment's folder.")] = 1.0,
 ) -> None:
     """Make the notebooks' captures on a live model. Run it again to resume."""
+    from reasoning_cookbook.captures.folders import runs_folder
     from reasoning_cookbook.experiments import NAMES, require_experiment
     from reasoning_cookbook.experiments.capturing import capture_experiment, forecast
-    from reasoning_cookbook.model.source import open_model, runs_folder
+    from reasoning_cookbook.model.source import open_model
 
     names = names or list(NAMES)
     try:

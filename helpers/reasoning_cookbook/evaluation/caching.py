@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from reasoning_cookbook.core import Run, Step
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL, ModelFacts, facts_about
+from reasoning_cookbook.profiles import DEFAULT_MODEL, Price, profile_of
 
 SCOPES = ("no cache", "within a run", "across runs")
 
@@ -17,17 +17,17 @@ def dollars_a_run(runs: Sequence[Run], scope: str, priced_as: str = DEFAULT_MODE
     A call reads the longest run of turns that an earlier call also began with, and writes only what a later
     one will read. A prefix's tokens are estimated from its share of the prompt's characters.
     """
-    facts = facts_about(priced_as)
-    if facts is None or facts.min_cached_tokens is None or scope not in SCOPES:
+    price, least = profile_of(priced_as).price, profile_of(priced_as).min_cached_tokens
+    if price is None or least is None or scope not in SCOPES:
         raise ValueError(f"Give a model whose cache rules are known, and a scope from: {', '.join(SCOPES)}.")
     by_run = [[step for step in run.steps if step.kind == "model"] for run in runs]
     calls = [step for steps in by_run for step in steps]
     sharing_a_cache = {"no cache": [[call] for call in calls], "within a run": by_run, "across runs": [calls]}
-    return sum(_cost(group, facts) for group in sharing_a_cache[scope]) / len(runs)
+    return sum(_cost(group, price, least) for group in sharing_a_cache[scope]) / len(runs)
 
 
-def _cost(calls: Sequence[Step], facts: ModelFacts) -> float:
-    prefixes = [_prefixes(call, facts.min_cached_tokens or 0) for call in calls]
+def _cost(calls: Sequence[Step], price: Price, min_tokens: int) -> float:
+    prefixes = [_prefixes(call, min_tokens) for call in calls]
     still_to_come = Counter(prefix for of_call in prefixes for prefix in of_call)
     cached: set[str] = set()
     total = 0.0
@@ -36,7 +36,7 @@ def _cost(calls: Sequence[Step], facts: ModelFacts) -> float:
         read = max((size for prefix, size in tokens.items() if prefix in cached), default=0)
         reused = max((size for prefix, size in tokens.items() if still_to_come[prefix]), default=0)
         written = max(reused - read, 0)
-        total += facts.cost(call.usage.input_tokens - read - written, call.usage.output_tokens, read, written)
+        total += price.cost(call.usage.input_tokens - read - written, call.usage.output_tokens, read, written)
         cached.update(tokens)
     return total
 

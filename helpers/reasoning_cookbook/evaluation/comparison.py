@@ -11,12 +11,12 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
+from reasoning_cookbook.captures.recordings import BROKEN_STREAM, TOO_LARGE
 from reasoning_cookbook.core import Outcome, Run, Task, Usage, as_html
 from reasoning_cookbook.evaluation import export
 from reasoning_cookbook.evaluation.runner import graded
 from reasoning_cookbook.evaluation.statistics import Estimate, wilson
 from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision, difference, gaps_to_best
-from reasoning_cookbook.model.recordings import BROKEN_STREAM, TOO_LARGE
 
 if TYPE_CHECKING:
     import pandas as pd

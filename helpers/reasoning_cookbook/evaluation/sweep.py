@@ -99,7 +99,7 @@ def _checked(paradigms: Arms, tasks: Iterable[Task], model: Model) -> tuple[dict
         raise TypeError(f"compare() takes a model from open_model(), not {type(model).__name__}.")
     require_needs(arms, tasks)
     for paradigm in arms.values():
-        require_model(paradigm, model.name)
+        require_model(paradigm, model.profile)
     return arms, tasks
 
 

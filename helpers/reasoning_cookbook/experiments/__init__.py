@@ -3,8 +3,8 @@
 from importlib import import_module
 
 from reasoning_cookbook.experiments.study import Experiment
-from reasoning_cookbook.model.catalog import is_claude
 from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.profiles import Profile
 
 __all__ = ["NAMES", "load_experiment"]
 
@@ -31,12 +31,17 @@ def require_experiment(name: str) -> None:
         raise ValueError(f"There is no experiment {name!r}. Choose from: {', '.join(NAMES)}.")
 
 
+def design_experiment(name: str, profile: Profile) -> Experiment:
+    require_experiment(name)
+    experiment: Experiment = import_module(f"{__name__}.{name}").design(profile)
+    return experiment
+
+
 def load_experiment(name: str, model: Model) -> Experiment:
-    """The experiment at the difficulty that suits `model`: Claude gets each generator's harder tier.
+    """The experiment at the difficulty that suits `model`, which its profile gives.
 
     From here on, `model` also finds replies in the captures that the experiment draws on.
     """
-    require_experiment(name)
-    experiment: Experiment = import_module(f"{__name__}.{name}").design(hard=is_claude(model.name))
+    experiment = design_experiment(name, model.profile)
     model.draw_on(experiment.draws_on)
     return experiment

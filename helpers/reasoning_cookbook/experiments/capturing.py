@@ -3,23 +3,29 @@
 from collections.abc import Sequence
 
 from reasoning_cookbook.bundled import CAPTURED_RUNS
+from reasoning_cookbook.captures.capture import Capture
+from reasoning_cookbook.captures.folders import BARE_NAME_MODEL
 from reasoning_cookbook.core import Run, Task, Usage
 from reasoning_cookbook.evaluation.comparison import is_unfinished
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.evaluation.sweep import run_all
 from reasoning_cookbook.experiments import load_experiment
-from reasoning_cookbook.model.captures import Capture
-from reasoning_cookbook.model.catalog import facts_about, usage_of
 from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.profiles import profile_of, usage_of
 
 
 def forecast(names: Sequence[str], model: str) -> str:
     """The shipped captures' calls and tokens, at `model`'s prices."""
-    calls = [call for name in names for call in Capture(CAPTURED_RUNS / name).calls.values() if not call.error]
-    usage = sum((usage_of(facts_about(model), call.response["usage"]) for call in calls), Usage())
+    calls = [
+        call
+        for name in names
+        for call in Capture(CAPTURED_RUNS / BARE_NAME_MODEL / name).calls.values()
+        if not call.error
+    ]
+    usage = sum((usage_of(profile_of(model).price, call.response["usage"]) for call in calls), Usage())
     subject = names[0] if len(names) == 1 else f"{len(names)} experiments"
     size = f"Forecast for {subject}, going by what is shipped: {usage.calls:,} calls, {usage.tokens:,} tokens"
-    if facts_about(model) is None:
+    if profile_of(model).price is None:
         return f"{size}; {model} has no price."
     return f"{size}, ${usage.cost_usd:.2f} on {model}. Claude gets harder tasks, so expect several times that."
 

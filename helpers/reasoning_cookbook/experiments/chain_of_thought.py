@@ -3,11 +3,12 @@
 from dataclasses import replace
 from functools import partial
 
-from reasoning_cookbook.core import Move, Task
+from reasoning_cookbook.core import Exactly, Move, Task
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot, within_budget
 from reasoning_cookbook.paradigms.direct import direct, few_shot_direct
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import chains
 
 YOUR_QUESTION = "A lift starts on floor 3, goes up 8 floors, down 5 and up 2. Which floor is it on?"
@@ -22,7 +23,8 @@ def with_filler(task: Task) -> Task:
 
 
 # %%
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 4096 if hard else 400
     few_shot = partial(few_shot_cot, max_tokens=max_tokens)
     arms: dict[str, Paradigm] = {
@@ -36,7 +38,7 @@ def design(hard: bool) -> Experiment:
         "chains": Study(arms, tasks),
         "budgets": Study({f"{n} tokens": partial(within_budget, budget=n) for n in BUDGETS}, tasks[:20]),
         "filler": Study({"filler": few_shot}, [with_filler(task) for task in tasks[:10]]),
-        "low cap": Study({"low cap": partial(chain_of_thought, max_tokens=30)}, [tasks[4]]),
+        "low cap": Study({"low cap": partial(chain_of_thought, max_tokens=Exactly(30))}, [tasks[4]]),
         "your question": Study({"chain-of-thought": chain_of_thought}, [Task(YOUR_QUESTION)]),
     }
     return Experiment(studies, max_tokens)

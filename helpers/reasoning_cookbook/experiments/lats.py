@@ -7,13 +7,15 @@ from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.paradigms.lats import lats
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.reflexion import reflexion
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import game24
 from reasoning_cookbook.tasks.game24.thoughts import GAME_SCORES
 
 YOUR_NUMBERS = (4, 7, 13)
 
 
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens, max_steps = (1024, 4) if hard else (70, 2)
     search = partial(lats, samples=4, sample_scores=GAME_SCORES, max_steps=max_steps, max_tokens=max_tokens)
     search = partial(search, max_calls=100 if hard else 20)

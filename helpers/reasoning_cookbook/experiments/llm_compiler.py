@@ -4,14 +4,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.core import Run, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.timelines import MODES, Timeline, time_plan
 from reasoning_cookbook.experiments.study import Experiment, Study
-from reasoning_cookbook.model.json_lines import JsonLines
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
 from reasoning_cookbook.plans import PlanError
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import colonies
 from reasoning_cookbook.tasks.colony_service import remote_tools
 
@@ -45,7 +46,8 @@ def timelines(showcase: Run, model: Model) -> list[Timeline]:
     return recorded
 
 
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 1024 if hard else 300
     compiler = partial(llm_compiler, max_tokens=max_tokens)
     tools = remote_tools(DELAYS[0])

@@ -7,13 +7,14 @@ from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.experiments import rewoo
 from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import colonies
 
 YOUR_QUESTION = "How many more people live in Frost Haven than in its supplier?"
 
 
-def design(hard: bool) -> Experiment:
-    rivals = rewoo.design(hard)
+def design(profile: Profile) -> Experiment:
+    rivals = rewoo.design(profile)
     questions = rivals.studies["questions"]
     planned = partial(plan_and_execute, max_tokens=rivals.max_tokens)
     arms: dict[str, Paradigm] = {"plan-and-execute": planned, **questions.arms}

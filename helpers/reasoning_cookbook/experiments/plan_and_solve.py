@@ -2,18 +2,20 @@
 
 from functools import partial
 
-from reasoning_cookbook.core import Task
+from reasoning_cookbook.core import Exactly, Task
 from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought
 from reasoning_cookbook.paradigms.direct import direct
 from reasoning_cookbook.paradigms.plan_and_solve import plan_and_solve
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import word_problems
 
 YOUR_QUESTION = "A tank holds 90 litres. A third is drained, then 12 litres are added. How many litres are in it?"
 PLAN_ONLY = "Let's devise a short plan to solve the problem, without carrying it out."
 
 
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 4096 if hard else 700
     triggers = {
         "chain-of-thought": partial(chain_of_thought, max_tokens=max_tokens),
@@ -21,7 +23,7 @@ def design(hard: bool) -> Experiment:
         "PS+": partial(plan_and_solve, plus=True, max_tokens=max_tokens),
     }
     broken = {
-        "low cap": partial(plan_and_solve, plus=True, max_tokens=120),
+        "low cap": partial(plan_and_solve, plus=True, max_tokens=Exactly(120)),
         "plan only": partial(plan_and_solve, trigger=PLAN_ONLY, max_tokens=max_tokens),
     }
     tasks = word_problems.generate(range(40), hard)

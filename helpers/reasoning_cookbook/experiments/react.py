@@ -11,6 +11,7 @@ from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.paradigms.direct import few_shot_direct
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.tool_loop import tool_loop
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks.archipelago import easy, task_set
 from reasoning_cookbook.tasks.archipelago.tools import WORLD_TOOLS
 from reasoning_cookbook.tools import folder_search
@@ -38,7 +39,8 @@ def limits(hard: bool) -> dict[str, Any]:
     return {"max_steps": 40, "max_tokens": 4096} if hard else {"max_steps": 6, "max_tokens": 100}
 
 
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     text = partial(react, **limits(hard))
     arms: dict[str, Paradigm] = {
         "no tools": few_shot_direct,

@@ -10,6 +10,7 @@ from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.reflexion import reflexion
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import swaps
 
 YOUR_QUESTION = "Name a five-letter word that starts with s and ends with k."
@@ -27,7 +28,8 @@ def self_judged(problem: Problem, model: ModelHandle, **options: Any) -> str:
 
 
 # %%
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 4096 if hard else 250
     full = partial(reflexion, max_tokens=max_tokens)
     arms = {

@@ -7,13 +7,15 @@ from reasoning_cookbook.core import Task
 from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.rewoo import rewoo
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import colonies
 from reasoning_cookbook.tools import basic_calculator
 
 YOUR_QUESTION = "How many people would Frost Haven have if its population doubled?"
 
 
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 1024 if hard else 300
     arms = {"ReWOO": partial(rewoo, max_tokens=max_tokens), "ReAct": partial(react, max_tokens=max_tokens)}
     no_functions = colonies.classic([colonies.population, colonies.supplier, basic_calculator])

@@ -18,6 +18,7 @@ from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.learned_routers import cascade, fit
 from reasoning_cookbook.paradigms.router import agent, router
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import colonies
 from reasoning_cookbook.tools import calculator
 
@@ -55,10 +56,10 @@ def _with_calculator(task: Task) -> Task:
     return replace(task, tools=[calculator], examples=examples)
 
 
-def design(hard: bool) -> Experiment:
-    chains = on_chains.design(hard)
-    questions = in_colonies.design(hard).studies["questions"]
-    archipelago = in_archipelago.design(hard).studies["archipelago"]
+def design(profile: Profile) -> Experiment:
+    chains = on_chains.design(profile)
+    questions = in_colonies.design(profile).studies["questions"]
+    archipelago = in_archipelago.design(profile).studies["archipelago"]
     families = {
         "chains": [_with_calculator(task) for task in chains.tasks("chains")],
         "colonies": questions.tasks,

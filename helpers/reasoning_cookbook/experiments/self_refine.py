@@ -10,6 +10,7 @@ from reasoning_cookbook.experiments.study import Experiment, Study
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.self_refine import self_refine
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import word_problems, writing
 
 YOUR_QUESTION = "Write a two-line notice that the office is closed on Monday."
@@ -23,7 +24,8 @@ def with_samples(problem: Problem, model: ModelHandle, **options: Any) -> str:
 
 
 # %%
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 4096 if hard else 200
     refine = partial(with_samples, max_tokens=max_tokens)
     arms: dict[str, Paradigm] = {

@@ -12,6 +12,7 @@ from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.chain_of_thought import few_shot_cot
 from reasoning_cookbook.paradigms.tree_of_thoughts import METHODS, Node, Space, tree_of_thoughts
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import game24
 from reasoning_cookbook.tasks.game24.thoughts import game24_space
 
@@ -29,7 +30,8 @@ def random_values(problem: Problem, model: ModelHandle, depth: int, max_tokens: 
 
 
 # %%
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
+    hard = profile.tier == "large"
     max_tokens = 1024 if hard else 90
     beam = partial(tree_of_thoughts, space=game24_space, method="beam", max_tokens=max_tokens)
     beam = partial(beam, branching=8, depth=3, width=5) if hard else partial(beam, branching=6, depth=2, max_calls=30)

@@ -10,6 +10,7 @@ from reasoning_cookbook.paradigms.direct import few_shot_direct
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.rewoo import rewoo, write_plan
 from reasoning_cookbook.plans import execute, parse_plan
+from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import shop
 from reasoning_cookbook.tasks.files import load_tasks
 from reasoning_cookbook.tools import calculator
@@ -26,7 +27,7 @@ def plan_only(problem: Problem, model: ModelHandle) -> str | None:
 
 
 # %%
-def design(hard: bool) -> Experiment:
+def design(profile: Profile) -> Experiment:
     """A reader's own tasks have no harder tier, so neither have these."""
     tools = [shop.product, shop.quantity, shop.price, shop.last_order, calculator]
     tasks = load_tasks(shop.SHOP / "questions.csv", tools=tools, examples=shop.examples())  # type: ignore[arg-type]

@@ -4,8 +4,8 @@ import math
 import threading
 from collections.abc import Callable
 
+from reasoning_cookbook.captures.capture import Capture
 from reasoning_cookbook.core import Outcome, Stop, Usage
-from reasoning_cookbook.model.captures import Capture
 
 
 class Budget:

@@ -1,46 +1,8 @@
-"""What each Claude model costs, and how to turn its thinking off."""
+"""Names that released programs import from here. Ask a model's profile instead: nothing of ours uses these."""
 
-import json
-import re
-from collections.abc import Mapping
-from functools import cache
-from typing import Any, Literal
+from reasoning_cookbook.profiles import DEFAULT_MODEL, Price, profile_of, usage_of, worst_case
 
-from pydantic import BaseModel
-
-from reasoning_cookbook.bundled import DATA
-from reasoning_cookbook.core import Usage
-
-DEFAULT_MODEL = "claude-haiku-5-5"
-CACHE_WRITE_FACTOR = 1.25
-_HOUR_CACHE_WRITE_FACTOR = 2.0
-
-
-class ModelFacts(BaseModel, frozen=True):
-    input: float
-    output: float
-    cache_read: float
-    thinking_off: Literal["disabled", "between_tools", "default", "impossible"]
-    long_prompt_tokens: int | None = None
-    long_prompt_factor: float = 1
-    min_cached_tokens: int | None = None
-
-    def cost(self, fresh: float, output: float, cache_read: float = 0, cache_write: float = 0) -> float:
-        """Dollars for one call. `fresh` is the input that no cache touched."""
-        dollars = (fresh + cache_write * CACHE_WRITE_FACTOR) * self.input
-        dollars += cache_read * self.cache_read + output * self.output
-        is_long = self.long_prompt_tokens is not None and fresh + cache_read + cache_write > self.long_prompt_tokens
-        return dollars * (self.long_prompt_factor if is_long else 1) / 1e6
-
-
-@cache
-def _catalog() -> dict[str, ModelFacts]:
-    models = json.loads((DATA / "models.json").read_text(encoding="utf-8"))["models"]
-    return {name: ModelFacts(**facts) for name, facts in models.items()}
-
-
-def facts_about(model: str) -> ModelFacts | None:
-    return _catalog().get(re.sub(r"-\d{8}$", "", model))
+__all__ = ["DEFAULT_MODEL", "facts_about", "is_claude", "thinks_adaptively", "usage_of", "worst_case"]
 
 
 def is_claude(model: str) -> bool:
@@ -48,24 +10,8 @@ def is_claude(model: str) -> bool:
 
 
 def thinks_adaptively(model: str) -> bool:
-    """A Claude model that is not listed is taken to be newer than those that are."""
-    facts = facts_about(model)
-    return facts.thinking_off != "default" if facts else is_claude(model)
+    return profile_of(model).thinking == "efforts"
 
 
-def worst_case(price: ModelFacts | None, request: Mapping[str, Any]) -> Usage:
-    """The most that a request can consume: a token holds at least a byte, and the API adds some of its own."""
-    text = json.dumps(request, ensure_ascii=False)
-    bound = len(text.encode(errors="replace")) + (1_000 if request.get("tools") else 50)
-    factor = _HOUR_CACHE_WRITE_FACTOR if '"cache_control"' in text else 1
-    cost = price.cost(bound * factor, request["max_tokens"]) if price else None
-    return Usage(1, bound, request["max_tokens"], cost_usd=cost)
-
-
-def usage_of(price: ModelFacts | None, reported: Mapping[str, Any]) -> Usage:
-    """One call's `usage`, in tokens and dollars. With no price its cost is unknown, not zero."""
-    read, written = reported.get("cache_read_input_tokens") or 0, reported.get("cache_creation_input_tokens") or 0
-    fresh, output = reported["input_tokens"], reported["output_tokens"]
-    cost = price.cost(fresh, output, read, written) if price else None
-    thinking = (reported.get("output_tokens_details") or {}).get("thinking_tokens")
-    return Usage(1, fresh + read + written, output, read, written, cost, thinking)
+def facts_about(model: str) -> Price | None:
+    return profile_of(model).price

@@ -7,9 +7,11 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from reasoning_cookbook.branches import Lane, current_lane
+from reasoning_cookbook.captures.recordings import BROKEN_STREAM, TOO_LARGE, ModelCall
 from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Tool, Usage
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL, usage_of, worst_case
+from reasoning_cookbook.model.inline_thinking import after_thinking, with_thinking_apart
 from reasoning_cookbook.model.messages import (
+    NO_THINKING,
     Block,
     Prompt,
     Reply,
@@ -18,9 +20,9 @@ from reasoning_cookbook.model.messages import (
     thinking_settings,
     tool_request,
 )
-from reasoning_cookbook.model.recordings import BROKEN_STREAM, TOO_LARGE, ModelCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
+from reasoning_cookbook.profiles import DEFAULT_MODEL, Limits, usage_of, worst_case
 
 Result = TypeVar("Result")
 _STREAM_ATTEMPTS = 10
@@ -49,6 +51,11 @@ class ModelHandle:
         """What the run has consumed so far. Read it between fan-outs, or a replay may see another figure."""
         return sum((step.usage for step in self._trace.steps), Usage())
 
+    @property
+    def limits(self) -> Limits:
+        """The model's limits on a reply. A call that names none gets `limits.working`."""
+        return self._model.profile.limits
+
     def using(self, other: Model | None) -> "ModelHandle":
         """Another model from `open_model`, on this run's trace and bill. With None, this one."""
         return self if other is None else ModelHandle(other, self._trace)
@@ -63,13 +70,13 @@ class ModelHandle:
         prompt: Prompt,
         *,
         system: str = "",
-        max_tokens: int = 1024,
+        max_tokens: int | None = None,
         stop: Sequence[str] = (),
         name: str = "model",
         partial_ok: bool = False,
     ) -> str:
         """The reply's text. A reply that hits `max_tokens` ends the run as cut off, unless `partial_ok`."""
-        return self._call(text_request(prompt, system, max_tokens, stop), name, partial_ok).text.strip()
+        return self._call(text_request(prompt, system, self._limit(max_tokens), stop), name, partial_ok).text
 
     def converse(
         self,
@@ -77,30 +84,43 @@ class ModelHandle:
         tools: Sequence[Tool],
         *,
         system: str = "",
-        max_tokens: int = 1024,
+        max_tokens: int | None = None,
         effort: str | None = None,
         must_answer: bool = False,
         name: str = "model",
     ) -> Reply:
-        """One turn with native tool calls. `effort` turns adaptive thinking on, and `must_answer` forbids tools."""
-        asked = tool_request(messages, tools, system, max_tokens, must_answer)
-        asked |= thinking_settings(self._model.name, effort) if effort else {}
+        """One turn with native tool calls. `effort` turns thinking on, and `must_answer` forbids tools."""
+        asked = tool_request(messages, tools, system, self.limits.working, must_answer)
+        if effort and effort != NO_THINKING:
+            asked |= thinking_settings(self._model.profile, effort)
+        if max_tokens is not None:
+            asked["max_tokens"] = max_tokens
         request = self._last_turn = snapshot(asked, self._last_turn)
-        return Reply(self._call(request, name, partial_ok=False).response["content"])
+        return self._call(request, name, partial_ok=False)
 
     def stream_lines(
-        self, prompt: Prompt, *, system: str = "", max_tokens: int = 1024, stop: Sequence[str] = (), name: str = "model"
+        self,
+        prompt: Prompt,
+        *,
+        system: str = "",
+        max_tokens: int | None = None,
+        stop: Sequence[str] = (),
+        name: str = "model",
     ) -> Iterator[str]:
         """The reply's lines, each as soon as it is complete. A cut-off last line is never yielded."""
-        return complete_lines(self._stream(text_request(prompt, system, max_tokens, stop), name))
+        asked = text_request(prompt, system, self._limit(max_tokens), stop)
+        return complete_lines(after_thinking(self._stream(asked, name)))
 
-    def _call(self, asked: dict[str, Any], name: str, partial_ok: bool) -> ModelCall:
+    def _limit(self, max_tokens: int | None) -> int:
+        return self.limits.working if max_tokens is None else max_tokens
+
+    def _call(self, asked: dict[str, Any], name: str, partial_ok: bool) -> Reply:
         lane, make_call = self._prepare(asked, name)
         start = lane.clock
         call = make_call(None)
         lane.clock = max(lane.clock, start + call.seconds)
         self._check(call, partial_ok)
-        return call
+        return _reply_of(call)
 
     def _stream(self, asked: dict[str, Any], name: str) -> Iterator[str]:
         lane, make_call = self._prepare(asked, name)
@@ -126,14 +146,15 @@ class ModelHandle:
 
         def make_call(on_chunk: Callable[[float, str], None] | None) -> ModelCall:
             try:
-                call = self._model.call(request, key, lane, on_chunk)
+                call = self._model.call(request, key, lane, on_chunk, name)
             except Halt as halt:
                 self._trace.remember(halt)
                 raise
             usage = self._usage(call)
             chunks = tuple(call.timed_chunks()) if call.chunks else ()
-            end, blocks = start + call.seconds, call.response["content"]
-            step = Step("model", name, request, call.text, start, end, _error_of(call), usage, chunks, blocks)
+            end, blocks = start + call.seconds, _reply_of(call).content
+            text = "".join(block["text"] for block in blocks if block["type"] == "text")
+            step = Step("model", name, call.request, text, start, end, _error_of(call), usage, chunks, blocks, call.id)
             self._trace.add(position, step)
             return call
 
@@ -161,6 +182,10 @@ class ModelHandle:
             raise Stop(Outcome.CUT_OFF, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
         if _is_cut_off(call) and not partial_ok:
             raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
+
+
+def _reply_of(call: ModelCall) -> Reply:
+    return Reply(with_thinking_apart(call.response["content"]), call.response["content"])
 
 
 def _error_of(call: ModelCall) -> str | None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from reasoning_cookbook.core import Tool
-from reasoning_cookbook.model.catalog import thinks_adaptively
+from reasoning_cookbook.profiles import Profile
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
+NO_THINKING = "off"
+EFFORT_LIMIT = 64_000  # An effort sets no bound on thinking, and only what is used is billed.
 
 # One user turn, or turns that alternate between user and assistant and end with the user's.
 Prompt = str | Sequence[str]
@@ -17,6 +19,7 @@ Block = dict[str, Any]
 @dataclass(frozen=True)
 class Reply:
     content: Sequence[Block]
+    as_sent: Sequence[Block] | None = None  # if that differs, as it does where thinking was inline
 
     @property
     def text(self) -> str:
@@ -29,7 +32,7 @@ class Reply:
     @property
     def turn(self) -> Block:
         """The reply as it goes back in the history: unchanged, but for empty text, which the API rejects."""
-        kept = [block for block in self.content if block["type"] != "text" or block["text"].strip()]
+        kept = [block for block in self.as_sent or self.content if block["type"] != "text" or block["text"].strip()]
         return {"role": "assistant", "content": kept or "(empty)"}
 
 
@@ -87,9 +90,16 @@ def _definition(tool: Tool) -> Block:
     return {"name": tool.name, "description": tool.description, "input_schema": schema}
 
 
-def thinking_settings(model: str, effort: str) -> dict[str, Any]:
+def thinking_settings(profile: Profile, effort: str) -> dict[str, Any]:
+    """The fields of a request that turn thinking on, with a `max_tokens` that leaves room for it."""
     if effort not in EFFORTS:
-        raise ValueError(f"effort must be one of {', '.join(EFFORTS)}, not {effort!r}.")
-    if not thinks_adaptively(model):  # Ollama would accept the settings, and ignore them.
-        raise ValueError(f"{model} has no adaptive thinking. Use a Claude 5 model, or think_within_budget.")
-    return {"thinking": {"type": "adaptive", "display": "summarized"}, "output_config": {"effort": effort}}
+        raise ValueError(f"effort must be one of {NO_THINKING}, {', '.join(EFFORTS)}, not {effort!r}.")
+    if not profile.can_think:  # A local server would accept the settings, and ignore them.
+        raise ValueError(
+            f"{profile.name} has no adaptive thinking. Use a Claude 5 model, smollm3-3b, or think_within_budget."
+        )
+    if profile.thinking == "budgets":
+        budget = profile.thinking_budgets[effort]
+        return {"thinking": {"type": "enabled", "budget_tokens": budget}, "max_tokens": budget + profile.limits.working}
+    adaptive = {"type": "adaptive", "display": "summarized"}
+    return {"thinking": adaptive, "output_config": {"effort": effort}, "max_tokens": EFFORT_LIMIT}

@@ -5,26 +5,28 @@ from __future__ import annotations
 import itertools
 import math
 import os
-import re
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from reasoning_cookbook.backends.endpoint import choose_endpoint, is_own_server
+from reasoning_cookbook.backends.servers import describe_server
+from reasoning_cookbook.backends.warm_up import WarmUp
 from reasoning_cookbook.branches import Lane
-from reasoning_cookbook.bundled import CAPTURED_RUNS, workspace
+from reasoning_cookbook.captures import format_1
+from reasoning_cookbook.captures.capture import Capture
+from reasoning_cookbook.captures.folders import find_capture, runs_folder
+from reasoning_cookbook.captures.manifest import Manifest
+from reasoning_cookbook.captures.missing import MissingRecording
+from reasoning_cookbook.captures.recordings import Key, ModelCall, Place
+from reasoning_cookbook.core import Exactly
 from reasoning_cookbook.model.budget import Budget
-from reasoning_cookbook.model.captures import Capture
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL, facts_about, is_claude
-from reasoning_cookbook.model.endpoint import Endpoint, choose_endpoint, describe_ollama_model, is_own_server
-from reasoning_cookbook.model.manifest import CaptureError, Manifest
-from reasoning_cookbook.model.missing import MissingRecording
-from reasoning_cookbook.model.recordings import Key, ModelCall
-from reasoning_cookbook.model.warm_up import WarmUp
+from reasoning_cookbook.model.live import Backend, LiveClient, OnChunk
+from reasoning_cookbook.profiles import DEFAULT_MODEL, profile_of
 
 if TYPE_CHECKING:
-    from reasoning_cookbook.model.live import LiveClient
+    import anthropic
 
 
 class Model:
@@ -33,23 +35,22 @@ class Model:
     def __init__(
         self,
         folder: Path,
-        endpoint: Endpoint | None = None,
+        backend: Backend | None = None,
         cap: float = math.inf,
         token_cap: float = math.inf,
         price: tuple[float, float] | None = None,
     ) -> None:
         self.manifest = Manifest.read(folder).model_copy(update={"price": price} if price else {})
         self.name, self.price = self.manifest.model, self.manifest.prices
+        self.profile = profile_of(self.name)
+        if self.manifest.format == 1:
+            self.profile = format_1.as_released(self.profile)
         self.capture = Capture(folder, self.price)
         self.budget = Budget(self.capture, cap, token_cap)
         self._locks: dict[Key, threading.Lock] = {}
-        self._neighbours: list[Capture] = []
+        self._neighbours: dict[str, Capture] = {}
         self._warm_up = WarmUp(needed=self.manifest.server is not None)
-        self._client: LiveClient | None = None
-        if endpoint:
-            from reasoning_cookbook.model import live  # Importing the SDK takes over a second.
-
-            self._client = live.LiveClient(endpoint, self.name, self.price, self.capture, self.budget)
+        self._client = LiveClient(backend, self.price, self.capture, self.budget) if backend else None
 
     @property
     def live(self) -> bool:
@@ -59,34 +60,66 @@ class Model:
     def label(self) -> str:
         return f"captured: {self.manifest.label}"
 
+    @property
+    def captures(self) -> list[Capture]:
+        """Its own capture, and then those that it draws on."""
+        return [self.capture, *self._neighbours.values()]
+
+    def sdk(self) -> anthropic.Anthropic:
+        """A real SDK client for this model. It replays, or when live it records, under the same cap."""
+        from reasoning_cookbook.model.sdk import client_for  # Importing the SDK takes over a second.
+
+        return client_for(self)
+
     def wire_request(self, asked: dict[str, Any]) -> dict[str, Any]:
         request = {"model": self.name, **self.manifest.request_defaults, **asked}
-        allowance = 0 if "thinking" in asked else self.manifest.thinking_allowance
-        return request | {"max_tokens": asked["max_tokens"] + allowance}
+        if "thinking" in asked or isinstance(asked["max_tokens"], Exactly):
+            return request
+        return request | {"max_tokens": asked["max_tokens"] + self.manifest.thinking_allowance}
 
     def draw_on(self, captures: Sequence[str]) -> None:
         """Uses the replies in these neighbouring captures too, if the same model made them under the same settings."""
-        folders = [self.capture.folder.parent / name for name in captures]
-        present = [folder for folder in folders if (folder / "manifest.json").exists()]
-        self._neighbours = [Capture(f) for f in present if self.manifest.difference_from(Manifest.read(f)) is None]
+        for name in captures:
+            folder = self.capture.folder.parent / name
+            if name in self._neighbours or not (folder / "manifest.json").exists():
+                continue
+            if self.manifest.difference_from(Manifest.read(folder)) is None:
+                self._neighbours[name] = Capture(folder)
+
+    def place_of_sample(self, identity: str, earlier: int) -> Place:
+        """Where a request's next sample is, for a caller that has no branches: any recorded one, and then new ones."""
+        calls = [(key, call) for capture in self.captures for key, call in list(capture.calls.items())]
+        recorded = sorted({place for (request, place), call in calls if request == identity and not call.error})
+        if earlier < len(recorded):
+            return recorded[earlier]
+        unused = (Place("", repeat) for repeat in itertools.count() if Place("", repeat) not in recorded)
+        return next(itertools.islice(unused, earlier - len(recorded), None))
 
     def call(
-        self, request: dict[str, Any], key: Key, lane: Lane, on_chunk: Callable[[float, str], None] | None = None
+        self, request: dict[str, Any], key: Key, lane: Lane, on_chunk: OnChunk | None = None, name: str = "model"
     ) -> ModelCall:
         """The recorded reply, made first if need be. Runs that ask at the same moment share one call."""
-        holder = next((each for each in [self.capture, *self._neighbours] if each.is_settled(key)), self.capture)
-        if self._client and not holder.is_settled(key):
+        call, is_settled = self._recorded(request, key, name)
+        if self._client and not is_settled:
             with self._locks.setdefault(key, threading.Lock()), self.capture.writing(lane.check_stop):
-                if not self.capture.is_settled(key):
+                call, is_settled = self._recorded(request, key, name)
+                if not is_settled:
                     with self._warm_up.turn_of(request):
                         return self._client.call(request, key[1], lane, on_chunk)
-        if key not in holder.calls:
+        if call is None:
             raise MissingRecording(self.capture.folder.name, request, key[1], self.capture.requests(ModelCall))
-        call = replace(holder.calls[key], request=request)
         if on_chunk:
             for seconds, text in call.timed_chunks():
                 on_chunk(seconds, text)
         return call
+
+    def _recorded(self, request: dict[str, Any], key: Key, name: str) -> tuple[ModelCall | None, bool]:
+        """The call and whether it is settled. One that is not is a stream that broke, and was never made good."""
+        exact = isinstance(request["max_tokens"], Exactly)
+        for capture in self.captures:
+            if capture.is_settled(call := capture.find(request, key, name, exact)):
+                return call, True
+        return self.capture.find(request, key, name, exact), False
 
     def __repr__(self) -> str:
         facts = self.manifest
@@ -129,33 +162,26 @@ def open_model(
     if max_total_tokens is not None and not max_total_tokens >= 0:
         raise ValueError(f"max_total_tokens must be zero or more, not {max_total_tokens}.")
     base_url = base_url or os.environ.get("COOKBOOK_BASE_URL")
-    has_a_cap = price or facts_about(name) or max_total_tokens is not None
+    has_a_cap = price or profile_of(name).price or max_total_tokens is not None
     if not is_own_server(base_url) and not has_a_cap and max_cost != math.inf:
         raise ValueError(
             f"No price is known for {name!r}, so max_cost could not be kept. Give its price, or max_total_tokens. "
             "For a local model, give base_url or set COOKBOOK_BASE_URL."
         )
     endpoint = choose_endpoint(base_url, api_key)
-    server_facts = {} if is_claude(name) or not endpoint.own_server else describe_ollama_model(endpoint.url, name)
-    manifest = Manifest.describe(name, endpoint.own_server, price=price, **server_facts)
+    may_be_local = endpoint.own_server and profile_of(name).thinking != "efforts" and not profile_of(name).price
+    server_facts = describe_server(endpoint.url, name) if may_be_local else {}
+    manifest = Manifest.describe(name, endpoint.own_server, endpoint=endpoint.digest, price=price, **server_facts)
     folder = Path(out) if out else runs_folder(name) / Path(capture or "scratch").name
     if fresh and folder.exists():
         folder = next(path for n in itertools.count(2) if not (path := Path(f"{folder}-{n}")).exists())
     manifest.establish(folder)
-    return Model(folder, endpoint, max_cost, math.inf if max_total_tokens is None else max_total_tokens)
+    from reasoning_cookbook.backends.messages_api import MessagesBackend  # Importing the SDK takes over a second.
 
-
-def runs_folder(model: str) -> Path:
-    return workspace() / "runs" / re.sub(r"[^\w.-]|^\.", "_", model)
+    backend = MessagesBackend(endpoint, manifest.server)
+    return Model(folder, backend, max_cost, math.inf if max_total_tokens is None else max_total_tokens)
 
 
 def replay(capture: str | Path, price: tuple[float, float] | None = None) -> Model:
     """A replay, whatever COOKBOOK_MODEL says."""
-    # A relative COOKBOOK_CAPTURES counts from the checkout, since a notebook's kernel starts in notebooks/.
-    own = os.environ.get("COOKBOOK_CAPTURES")
-    root = workspace() / Path(own).expanduser() if own else CAPTURED_RUNS
-    for folder in [Path(capture)] if isinstance(capture, Path) else [root / capture, Path(capture)]:
-        if (folder / "manifest.json").exists():
-            return Model(folder, price=price)
-    known = ", ".join(sorted(path.parent.name for path in root.glob("*/manifest.json"))) or "none"
-    raise CaptureError(f"There is no capture called {str(capture)!r}. The captures in {root} are: {known}.")
+    return Model(find_capture(capture), price=price)

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from reasoning_cookbook.branches import Lane, current_lane
+from reasoning_cookbook.captures.recordings import Key, Place, digest
 from reasoning_cookbook.core import Halt, Step
-from reasoning_cookbook.model.recordings import Key, Place, digest
 
 
 class Trace:

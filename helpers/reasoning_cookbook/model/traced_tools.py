@@ -5,9 +5,9 @@ import json
 from functools import partial
 from typing import Any
 
+from reasoning_cookbook.captures.missing import MissingRecording
+from reasoning_cookbook.captures.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.core import Outcome, Step, Stop, Tool, ToolError
-from reasoning_cookbook.model.missing import MissingRecording
-from reasoning_cookbook.model.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 from reasoning_cookbook.tools.calling import as_text

@@ -20,6 +20,7 @@ from reasoning_cookbook.paradigms.self_refine import self_refine
 from reasoning_cookbook.paradigms.thinking import thinking
 from reasoning_cookbook.paradigms.tool_loop import tool_loop
 from reasoning_cookbook.paradigms.tree_of_thoughts import tree_of_thoughts
+from reasoning_cookbook.profiles import Profile
 
 # The fields of a Task without which a paradigm would not be itself.
 NEEDS: dict[Callable[..., Any], tuple[str, ...]] = {
@@ -61,7 +62,7 @@ def in_words(needs: list[str]) -> str:
     return " and ".join("a checker" if need == "checker" else need for need in needs)
 
 
-def require_model(paradigm: Callable[..., Any], model: str) -> None:
+def require_model(paradigm: Callable[..., Any], model: Profile) -> None:
     """Raises if the paradigm cannot run on this model."""
     if unwrapped(paradigm) is thinking:
         thinking_settings(model, "medium")

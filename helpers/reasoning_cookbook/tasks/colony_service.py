@@ -8,8 +8,8 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from reasoning_cookbook.backends.servers import fetch_json
 from reasoning_cookbook.core import Tool, ToolError
-from reasoning_cookbook.model.endpoint import fetch_json
 from reasoning_cookbook.tasks.colonies import population, supplier
 from reasoning_cookbook.tools import calculator
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from reasoning_cookbook.backends.faults import LiveError
+from reasoning_cookbook.backends.servers import fetch_json
 from reasoning_cookbook.bundled import DATA
-from reasoning_cookbook.model.endpoint import LiveError, fetch_json
 
 NAME = "smollm2-1.7b-q8"
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"

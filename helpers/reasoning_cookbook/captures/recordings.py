@@ -22,13 +22,16 @@ BROKEN_STREAM = "broken stream"
 TOO_LARGE = "request too large"  # Asking again would not help, so this refusal is recorded as a reply is.
 
 
+def canonical(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value, default=str, option=orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
+    except TypeError:  # It is several times as fast, but refuses lone surrogates and integers past 64 bits.
+        return json.dumps(value, sort_keys=True, default=str).encode()
+
+
 def digest(request: Mapping[str, Any]) -> str:
     """Worked out afresh whenever a capture is read, and never stored."""
-    try:
-        canonical = orjson.dumps(request, default=str, option=orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS)
-    except TypeError:  # It is several times as fast, but refuses lone surrogates and integers past 64 bits.
-        canonical = json.dumps(request, sort_keys=True, default=str).encode()
-    return hashlib.sha256(canonical).hexdigest()
+    return hashlib.sha256(canonical(request)).hexdigest()
 
 
 class Stopwatch:
@@ -67,11 +70,21 @@ class Recording:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Continues:
+    """The request opens as an earlier call's does: with its system prompt, its tools and so many of its turns."""
+
+    call: str
+    turns: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ModelCall(Recording):
     """Any `error` but TOO_LARGE is a stream that broke, and `response` then holds only the text that had arrived."""
 
     response: dict[str, Any]
     chunks: list[tuple[float, int]] | None = None  # (seconds into the call, characters of text)
+    id: str | None = None
+    continues: Continues | None = None  # only in the file
 
     @property
     def text(self) -> str:

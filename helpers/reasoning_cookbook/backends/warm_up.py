@@ -1,11 +1,10 @@
 """Spares a local server from reading the same worked examples several times at once."""
 
+import json
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
-
-from reasoning_cookbook.model.recordings import digest
 
 
 class WarmUp:
@@ -20,7 +19,7 @@ class WarmUp:
         own = threading.Event()
         if self._needed:
             opening = {"system": request.get("system"), "tools": request.get("tools"), "turn": request["messages"][0]}
-            if (first := self._read.setdefault(digest(opening), own)) is not own:
+            if (first := self._read.setdefault(json.dumps(opening), own)) is not own:
                 first.wait()
         try:
             yield

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any, Self
@@ -11,22 +12,14 @@ from typing import Any, Self
 from pydantic import BaseModel, ValidationError
 
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.model.catalog import ModelFacts, facts_about, is_claude
+from reasoning_cookbook.profiles import Price, profile_of
 
-FORMAT = 1
+FORMAT = 2
 THINKING_ALLOWANCE = 8_000
 # A capture is one model under one set of these. The server's version, date and hardware may differ on a resume.
-_SETTINGS = (
-    "model",
-    "own_server",
-    "weights",
-    "quantisation",
-    "template_sha256",
-    "sampling",
-    "context_length",
-    "request_defaults",
-    "thinking_allowance",
-)
+_SERVER_SETTINGS = ("weights", "quantisation", "template_sha256", "sampling", "context_length")
+_SETTINGS = ("model", "own_server", *_SERVER_SETTINGS, "request_defaults", "thinking_allowance", "endpoint")
+_ELSEWHERE = "Choose another output folder, or pass fresh=True."
 
 
 class CaptureError(Halt):
@@ -37,12 +30,14 @@ class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
     model: str
     own_server: bool  # True if the calls went to a base URL of the reader's, and not to Anthropic's API
+    endpoint: str | None = None  # a digest of the address, so that another server is not given this one's replies
     weights: str | None = None
     quantisation: str | None = None
     server: str | None = None
     template_sha256: str | None = None
     sampling: dict[str, Any] = {}
     context_length: int | None = None
+    recipe: dict[str, Any] = {}  # how `local-model` made the weights and started the server
     request_defaults: dict[str, Any] = {}
     thinking_allowance: int = 0  # added to max_tokens where thinking cannot be turned off
     price: tuple[float, float] | None = None  # dollars a million tokens in and out, if the reader gave them
@@ -52,8 +47,7 @@ class Manifest(BaseModel, frozen=True):
     @classmethod
     def describe(cls, model: str, own_server: bool, **server_facts: Any) -> Self:
         """The manifest of a capture that starts now. Baselines run with thinking off, where it can be."""
-        facts = facts_about(model)
-        thinking_off = facts.thinking_off if facts else "impossible" if is_claude(model) else "default"
+        thinking_off = profile_of(model).thinking_off
         has_switch = thinking_off in ("disabled", "between_tools")
         return cls(
             model=model,
@@ -90,31 +84,37 @@ class Manifest(BaseModel, frozen=True):
         if not (folder / "manifest.json").exists():
             return self.write(folder)
         existing = Manifest.read(folder)
-        if setting := self.difference_from(existing):
+        setting = self.difference_from(existing)
+        if setting == "endpoint":
+            raise CaptureError(f"{folder} holds the replies of another server. {_ELSEWHERE}")
+        if setting:
             raise CaptureError(
                 f"{folder} was captured with {setting} {getattr(existing, setting)!r}, and this run has "
-                f"{getattr(self, setting)!r}. Choose another output folder, or pass fresh=True."
+                f"{getattr(self, setting)!r}. {_ELSEWHERE}"
             )
         if self.price and self.price != existing.price:
             existing.model_copy(update={"price": self.price}).write(folder)
 
     def difference_from(self, other: "Manifest") -> str | None:
         """The first setting in which the two differ."""
-        return next((setting for setting in _SETTINGS if getattr(self, setting) != getattr(other, setting)), None)
+        settings: Sequence[str] = _SETTINGS
+        if older := next((each for each in (self, other) if each.format == 1), None):
+            # It has no endpoint, and a server's facts only from Ollama. It is resumed under its own request defaults.
+            settings = ("model", "own_server", *(_SERVER_SETTINGS if older.server else ()))
+        return next((setting for setting in settings if getattr(self, setting) != getattr(other, setting)), None)
 
     @property
-    def prices(self) -> ModelFacts | None:
+    def prices(self) -> Price | None:
         """The reader's price, with no discount for a cache, or else the listed one for this model's ID."""
         if self.price is None:
-            return facts_about(self.model)
-        return ModelFacts(input=self.price[0], output=self.price[1], cache_read=self.price[0], thinking_off="default")
+            return profile_of(self.model).price
+        return Price(input=self.price[0], output=self.price[1], cache_read=self.price[0])
 
     @property
     def label(self) -> str:
         """The model's name. Only Anthropic's own API gets to be called Claude without a remark."""
-        return (
-            f"{self.model} (as named by a custom server)" if self.own_server and is_claude(self.model) else self.model
-        )
+        passes_for_claude = self.own_server and "claude" in self.model.lower()
+        return f"{self.model} (as named by a custom server)" if passes_for_claude else self.model
 
 
 def _hardware() -> str:

@@ -5,9 +5,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from reasoning_cookbook.captures.recordings import Place
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.model.catalog import DEFAULT_MODEL
-from reasoning_cookbook.model.recordings import Place
+from reasoning_cookbook.profiles import DEFAULT_MODEL
 
 _DIFF_LINES = 24
 Requests = Iterable[Mapping[str, Any]]

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from reasoning_cookbook.model.manifest import CaptureError
+from reasoning_cookbook.captures.manifest import CaptureError
 
 Line = TypeVar("Line")
 _adapter_for = cache(TypeAdapter)
@@ -20,6 +20,7 @@ class JsonLines(Generic[Line]):
         self._kind: TypeAdapter[Line] = _adapter_for(kind)  # type: ignore[arg-type]
         self._bytes_read = self._lines_read = 0
         self._lacks_newline = False
+        self.latest_offset = 0  # where the line that was last read or written starts
 
     def unread(self) -> Iterator[Line]:
         """The lines that this object has neither read nor written yet."""
@@ -34,11 +35,17 @@ class JsonLines(Generic[Line]):
                     if not raw.endswith(b"\n"):
                         return  # An interruption tore the last line, and its call is made again.
                     raise CaptureError(f"Line {self._lines_read + 1} of {self._path} is damaged: {error}") from None
+                self.latest_offset = self._bytes_read
                 self._bytes_read += len(raw)
                 self._lacks_newline = not raw.endswith(b"\n")
                 self._lines_read += not self._lacks_newline
                 if line is not None:
                     yield line
+
+    def at(self, offset: int) -> Line:
+        with self._path.open("rb") as file:
+            file.seek(offset)
+            return self._parsed(file.readline())
 
     def _parsed(self, raw: bytes) -> Line:
         try:
@@ -63,6 +70,7 @@ class JsonLines(Generic[Line]):
             raise CaptureError(
                 f"Cannot write to {self._path}: {error.strerror}. What was recorded is intact, so mend that and resume."
             ) from None
+        self.latest_offset = self._bytes_read + (1 if self._lacks_newline else 0)
         self._bytes_read += len(encoded)
         self._lines_read += encoded.count(b"\n")
         self._lacks_newline = False

@@ -1,0 +1,31 @@
+"""What can go wrong with a call, in terms that are the same for every server."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from reasoning_cookbook.core import Halt
+
+
+class LiveError(Halt):
+    """A fault of the live service that waiting will not mend."""
+
+
+class Cause(Enum):
+    PASSING = auto()  # Waiting may mend it.
+    UNREACHABLE = auto()
+    TOO_LARGE = auto()
+    REJECTED = auto()  # The server will not take this request, and may take others.
+    UNSENDABLE = auto()  # The request could not even be written.
+    FATAL = auto()  # No request can succeed until the reader acts.
+
+
+@dataclass(eq=False)
+class Fault(Exception):
+    cause: Cause
+    message: str
+    name: str  # A broken stream is recorded under this.
+    maybe_billed: bool = False
+    retry_after: float | None = None  # seconds
+
+    def __str__(self) -> str:
+        return self.message

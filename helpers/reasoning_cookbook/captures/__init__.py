@@ -1,0 +1,1 @@
+"""Capture folders: the manifest, the lines, finding a reply, and older formats. Nothing here uses the network."""

@@ -1,0 +1,140 @@
+"""A capture folder: its recordings, found by request and place, and what they cost."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from reasoning_cookbook.captures.call_file import CallFile
+from reasoning_cookbook.captures.format_1 import NearMatches
+from reasoning_cookbook.captures.json_lines import JsonLines
+from reasoning_cookbook.captures.manifest import Manifest
+from reasoning_cookbook.captures.recordings import TOO_LARGE, Charge, Key, ModelCall, Place, Recording, ToolCall, digest
+from reasoning_cookbook.profiles import Price, usage_of
+
+_FILES: dict[Any, str] = {ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
+_POLL_SECONDS = 0.2
+_ON_DISK: dict[str, Any] = {}  # in place of a request
+
+
+class Capture:
+    """Requests are most of a capture's size, so they stay on disk: `calls` and `tool_calls` hold all else."""
+
+    def __init__(self, folder: Path, price: Price | None = None) -> None:
+        self.folder, self._price = folder, price
+        self.manifest = Manifest.read(folder)
+        is_format_1 = self.manifest.format == 1
+        self._call_file = CallFile(folder / "calls.jsonl", whole_lines=is_format_1)
+        self._near_matches = NearMatches(self.manifest) if is_format_1 else None
+        self.calls: dict[Key, ModelCall] = {}
+        self.tool_calls: dict[Key, ToolCall] = {}
+        self.tool_versions: dict[str, list[str]] = {}  # by tool, in order of first use
+        self.spent, self.tokens = 0.0, 0
+        self._files: dict[Any, JsonLines[Any]] = {kind: JsonLines(folder / name, kind) for kind, name in _FILES.items()}
+        self._file_lock = FileLock(folder / ".lock", thread_local=False)
+        self._writers, self._has_waited = 0, False
+        self._turn, self._indexing = threading.Lock(), threading.Lock()
+        self._catch_up()
+
+    @contextmanager
+    def writing(self, check_stop: Callable[[], None]) -> Iterator[None]:
+        """Keeps other processes out while any of our threads is inside, and first reads what they have added.
+
+        So two commands on one folder take turns. They pay for no call twice, and keep to one cap.
+        """
+        with self._turn:
+            if not self._writers:
+                self._wait_for_folder(check_stop)
+            self._writers += 1
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._writers -= 1
+                if not self._writers:
+                    self._file_lock.release()
+
+    def _wait_for_folder(self, check_stop: Callable[[], None]) -> None:
+        while not self._file_lock.is_locked:
+            check_stop()
+            try:
+                self._file_lock.acquire(timeout=_POLL_SECONDS)
+            except Timeout:
+                if not self._has_waited:
+                    print(f"Waiting for another process that is writing to {self.folder}.", file=sys.stderr)
+                self._has_waited = True
+        try:
+            self._catch_up()
+        except BaseException:
+            self._file_lock.release()
+            raise
+
+    def _catch_up(self) -> None:
+        with self._indexing:
+            for call in self._call_file.unread():
+                self._index_call(call)
+            for file in self._files.values():
+                for line in file.unread():
+                    self._index(line)
+
+    def add_call(self, call: ModelCall) -> ModelCall:
+        """Call this inside `writing`. It returns the call with its ID."""
+        with self._indexing:
+            stored = self._call_file.append(call)
+            self._index_call(stored)
+        return stored
+
+    def add(self, line: ToolCall | Charge) -> None:
+        """Call this inside `writing`."""
+        with self._indexing:
+            self._files[type(line)].append(line)
+            self._index(line)
+
+    def _index_call(self, call: ModelCall) -> None:
+        key, kept = call.key, replace(call, request=_ON_DISK)
+        if key not in self.calls or self.calls[key].error:  # The first finished reply counts.
+            self.calls[key] = kept
+        if self._near_matches:
+            self._near_matches.add(call.request, kept)
+        if not call.error:
+            usage = usage_of(self._price, call.response["usage"])
+            self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens
+
+    def _index(self, line: ToolCall | Charge) -> None:
+        if isinstance(line, Charge):
+            self.spent, self.tokens = self.spent + line.usd, self.tokens + line.tokens
+            return
+        self.tool_calls.setdefault(line.key, replace(line, request=_ON_DISK))
+        versions = self.tool_versions.setdefault(line.request["tool"], [])
+        if (version := line.request.get("version", "")) not in versions:
+            versions.append(version)
+
+    def requests(self, kind: type[Recording]) -> Iterator[dict[str, Any]]:
+        file = (
+            CallFile(self.folder / "calls.jsonl") if kind is ModelCall else JsonLines(self.folder / _FILES[kind], kind)
+        )
+        return (line.request for line in file.unread())
+
+    def find(self, request: dict[str, Any], key: Key, name: str, exact: bool) -> ModelCall | None:
+        """The recorded call, with the request that was really sent. In format 1 that may not be today's."""
+        if call := self.calls.get(key):
+            return replace(call, request=request)
+        if self._near_matches and (near := self._near_matches.find(request, key[1], name, exact)):
+            return replace(near[1], request=near[0])
+        return None
+
+    def is_settled(self, call: ModelCall | None) -> bool:
+        """Whether the call's request got its reply: at once, or on a repeat that followed broken streams."""
+        identity = digest(call.request) if call and call.error else ""
+        while call and call.error not in (None, TOO_LARGE):
+            call = self.calls.get((identity, Place(call.branch, call.repeat + 1)))
+        return call is not None
+
+    def fingerprint(self) -> str:
+        """Changes if any reply does."""
+        return digest({f"{key[0]} {key[1].branch} {key[1].repeat}": c.response for key, c in self.calls.items()})[:8]

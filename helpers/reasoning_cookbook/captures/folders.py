@@ -1,0 +1,42 @@
+"""Where a capture's folder is."""
+
+import os
+import re
+from pathlib import Path
+
+from reasoning_cookbook.bundled import CAPTURED_RUNS, workspace
+from reasoning_cookbook.captures.manifest import CaptureError
+
+# A name with no model in it, such as "rewoo", means this model's capture.
+BARE_NAME_MODEL = "smollm2-1.7b-q8"
+
+
+def runs_folder(model: str) -> Path:
+    return workspace() / "runs" / re.sub(r"[^\w.-]|^\.", "_", model)
+
+
+def captures_root() -> Path:
+    # A relative COOKBOOK_CAPTURES counts from the checkout, since a notebook's kernel starts in notebooks/.
+    own = os.environ.get("COOKBOOK_CAPTURES")
+    return workspace() / Path(own).expanduser() if own else CAPTURED_RUNS
+
+
+def capture_names(root: Path) -> list[str]:
+    manifests = [*root.glob("*/manifest.json"), *root.glob("*/*/manifest.json")]
+    return sorted(path.parent.relative_to(root).as_posix() for path in manifests)
+
+
+def find_capture(capture: str | Path) -> Path:
+    """The folder of a name such as "smollm3-3b/rewoo", or of a path.
+
+    COOKBOOK_CAPTURES may be one model's folder, which then stands in for whichever model the name has.
+    """
+    root = captures_root()
+    places = [Path(capture)]
+    if isinstance(capture, str):
+        places = [root / capture, root / BARE_NAME_MODEL / capture, Path(capture), root / Path(capture).name]
+    for folder in places:
+        if (folder / "manifest.json").exists():
+            return folder
+    known = ", ".join(capture_names(root)) or "none"
+    raise CaptureError(f"There is no capture called {str(capture)!r}. The captures in {root} are: {known}.")
