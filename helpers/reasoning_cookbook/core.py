@@ -131,15 +131,19 @@ class Example:
         return self.moves[-1].thought if self.moves and not self.moves[-1].tool else "That answers the question."
 
 
-@dataclass(frozen=True)
-class Check:
-    """A checker's finding. It is true if the reply passed."""
+class Check(int):
+    """A checker's finding, with its reason. As a bool does, it counts as 1 if the reply passed, and else as 0."""
 
-    passed: bool
-    reason: str = ""
+    reason: str
 
-    def __bool__(self) -> bool:
-        return self.passed
+    def __new__(cls, passed: bool, reason: str = "") -> Check:
+        check = super().__new__(cls, bool(passed))
+        check.reason = reason
+        return check
+
+    @property
+    def passed(self) -> bool:
+        return bool(self)
 
 
 @dataclass(frozen=True)

@@ -64,9 +64,8 @@ class Profile(BaseModel, frozen=True):
 def profile_of(model: str) -> Profile:
     """The model's own facts, over those of its family. So an unlisted Claude is taken to be like the newest."""
     listed = json.loads((DATA / "models.json").read_text(encoding="utf-8"))
-    family: dict[str, Any] = next(
-        (facts for prefix, facts in listed["families"].items() if model.startswith(prefix)), {}
-    )
+    families = [facts for prefix, facts in listed["families"].items() if model.startswith(prefix)]
+    family = families[0] if families else {}
     own = listed["models"].get(re.sub(r"-\d{8}$", "", model), {})
     return Profile(name=model, **(family | own))
 
