@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reasoning_cookbook import grade
-from reasoning_cookbook.grading import extract_answer
+from reasoning_cookbook.grading import extract_answer, kind_of, normal_answer
 
 RIGHT = [
     ("It costs $18.00 in all.", "18"),
@@ -71,6 +71,48 @@ RIGHT = [
     ("Answer: Yes it is.", "yes"),
     ("Yes, at first sight.\nAnswer: No it is composite", "no"),
     ("Answer: A", "a"),
+    ("Answer: C) the north gate", "C"),
+    ("**Answer: (b)** 12 metres", "(B)"),
+    ("The correct option is (E), not (A).", "E"),
+    ("Option A is wrong, so I choose C.", "C"),
+    ("B\n\nThe tide is highest then.", "B"),
+    ("The answer is A. Picking C or D ignores the fee.", "A"),
+    ("Answer: D) salt or sugar", "D"),
+    ("Answer: D) cannot be determined", "D"),
+    ("Answer: C and A", "A, C"),
+    (r"\boxed{\text{(C)}}", "C"),
+    ("Answer: the north gate", "C) the north gate"),
+    ("Answer: ] >", "] >"),
+    ("Answer: 7 + k", "k+7"),
+    ("Answer: sqrt(13) / 4", r"\dfrac{\sqrt{13}}4"),
+    (r"So the area is $9\pi$ square units.", "9π"),
+    (r"\boxed{x^{2} - 1}", "x² − 1"),
+    ("Answer: x**2 - 1", "x^2-1"),
+    (r"\boxed{w \leq 3}", "w <= 3"),
+    (r"\boxed{x \in [1, \infty)}", r"[1,\infty)"),
+    (r"\boxed{(0.5, 2)}", r"\left(\frac12, 2\right)"),
+    (r"\boxed{\frac{-\sqrt3}{2}}", r"-\frac{\sqrt{3}}{2}"),
+    ("Answer: 8", "n = 8"),
+    (r"So it is $-\frac{1}{4}$.", "-0.25"),
+    ("Answer: 300,000,000", r"3 \times 10^8"),
+    ("Answer: 9 pears", "9 (pears)"),
+    ("Answer: 40 square centimetres", "40 (cm^2)"),
+    ("Answer: 40cm", r"40\text{ cm}"),
+    ("Answer: 60 km/h", "60"),
+    ("Answer: 45", r"45^\circ"),
+    ("Answer: 12 boys and 15 girls", "12 (boys); 15 (girls)"),
+    ("Answer: 5", r"Two and three make $\boxed{5}$."),
+    ("Answer: 7", "seven"),
+    ("Answer: no", "False"),
+    ("So the claim is true.", "yes"),
+    ("<think>Answer: 4</think>It is 5.", "5"),
+    ("Answer: 4?\n</think>\nIt is 5.", "5"),
+    ("She read 90 of the pages, which is 45%.", "45"),
+    ("He has 36 eggs, which is 3 dozen.", "36"),
+    ("Answer: 14\nConfidence in the answer: 95%", "14"),
+    ("Answer: 14\nNote that the answer is in units of 10.", "14"),
+    ("Answer: 14\nOops. Corrected answer: 15", "15"),
+    ("Answer: 14\nNo, that shows the answer is 15.", "15"),
 ]
 WRONG = [
     ("Answer: 3,450", "450"),
@@ -93,6 +135,31 @@ WRONG = [
     ("Answer: Nadia has blue and Omar has red", "red"),
     ("Answer: C", "C++"),
     ("", "0"),
+    ("Answer: A and C", "C"),
+    ("Answer: B or C", "B"),
+    ("Answer: A) tin or C) lead", "A"),
+    ("Answer: A hammer", "A"),
+    ("Answer: not B", "B"),
+    ("Answer: C++", "C"),
+    ("A) too small\nB) too large\nC) hard to say", "A"),
+    ("Answer: vitamin", "vitamin A"),
+    ("Answer: O-", "O"),
+    ("Answer: ) ]", "] )"),
+    ("Answer: cost - tax", "cost + tax"),
+    ("Answer: p >= 2", "p > 2"),
+    ("Answer: (1, 5)", "[1, 5]"),
+    ("Answer: (5, 1)", "(1, 5)"),
+    ("Answer: y = 8", "n = 8"),
+    (r"\boxed{\frac{x+1}{2}}", r"x+\frac{1}{2}"),
+    (r"\boxed{\sqrt{2x}}", r"\sqrt{2}x"),
+    (r"\boxed{-3\pi}", r"3\pi"),
+    ("Answer: 2024-01-05", "2024-05-01"),
+    ("Answer: 40 m", "40 cm"),
+    ("Answer: 2 am", "2 pm"),
+    ("Answer: 12", "12 Angry Men"),
+    ("<think>So the answer is 5", "5"),
+    ("The answer is Tom, since he has 3 more.", "3"),
+    ("So the claim is not true.", "true"),
 ]
 HEDGES = [
     "Answer: 70 or 72",
@@ -130,6 +197,47 @@ def test_rejects(reply, gold):
 def test_a_hedge_is_no_answer(reply):
     assert extract_answer(reply, "72") is None
     assert not grade(reply, "70")
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [r"3\sqrt{2}", "√3", "3π", "3 pi", "3y", "x + 3", "x^3", "3 - x", "3i", r"\pm 3", r"\frac{\pi}{3}", "3 + 3", "3!"],
+)
+def test_a_number_is_not_lifted_out_of_an_expression(expression):
+    boxed = rf"\boxed{{{expression}}}"
+    assert not grade(boxed, "3") and grade(boxed, expression)
+
+
+@pytest.mark.parametrize(
+    ("kind", "golds"),
+    {
+        "number": ["12", "-$1,200.50", "3/4", "26 cm", "4 (jars)", r"\boxed{8}", "15%"],
+        "choice": ["B", "(d)", "A, C"],
+        "yes or no": ["Yes", "false"],
+        "expression": ["x + 4", "(2, 7]", r"\sqrt{2}", "5y", "} )"],
+        "name": ["Port Selwyn", "007", "C++", "3:30", "Route 66", "2024-05-01", "Jean-Paul"],
+        "long": ["It sank. Nobody was hurt.", "The ferry does not run in winter.", "def f(x):\n    return x"],
+    }.items(),
+)
+def test_a_gold_has_a_kind_and_matches_itself(kind, golds):
+    for gold in golds:
+        assert kind_of(gold) == kind, gold
+        assert grade(gold, gold) and grade(f"Let me see.\nAnswer: {gold}", gold), gold
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        [["z + 1", "1+z"], ["z - 1"], ["1"]],
+        [[r"2\sqrt{3}", "2√3"], [r"2\sqrt{5}"], ["2", "$2.00"]],
+        [["B", "(b)", "B) the tide", "Option B"], ["A, B"], ["A. Lincoln"], ["A"]],
+        [["[0, 1)"], ["(0, 1]"]],
+        [["Yes", "true"], ["No, it is not"]],
+    ],
+)
+def test_votes_agree_within_a_group_and_differ_between_groups(groups):
+    votes = [{normal_answer(f"Answer: {answer}") for answer in group} for group in groups]
+    assert all(len(group) == 1 for group in votes) and len(set.union(*votes) - {None}) == len(groups)
 
 
 def test_extraction_does_not_look_at_the_golds_value():

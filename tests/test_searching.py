@@ -66,6 +66,23 @@ def test_the_writing_checker_names_each_broken_constraint():
     assert brief.faults("The clamp fell. It sank in the river.") == ["one sentence", "length", "opening", "lamp"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "faults"),
+    [
+        ('Sure! Here is a sentence:\n\n"Our lamps lit the river."\n\nIt has 5 words.', []),
+        ("**Our lamps lit the river.** (5 words)\n- lamp: yes\n- river: yes", []),
+        ("Answer: Our lamps lit the river. I hope that helps!", []),
+        ("Draft: Our lamps are lit.\nRevised: Our lamps lit the river.", []),
+        ("Our word lit lamp and river.", []),
+        ("Our lamps lit the road.\n\nThis sentence uses lamp and river.", ["river"]),
+        ("Our lamps shone.\n\nThe river slept.", ["one sentence"]),
+        ("Night fell. Our lamps lit rivers.", ["one sentence", "opening"]),
+    ],
+)
+def test_the_writing_checker_leaves_out_remarks_about_the_draft(reply, faults):
+    assert writing.Brief(["lamp", "river"], "Our", 3, 6).faults(reply) == faults
+
+
 def test_the_writing_samples_end_with_no_word_missing():
     for sample in writing.SAMPLES:
         words = sample.question.rstrip(".").partition("use: ")[2].split(", ")
@@ -95,6 +112,16 @@ def test_the_word_problems_worked_examples_add_up():
         ([4, 5, 6, 10], r"Answer: $4 \times 5 + 10 - 6 = 24$", True),
         ([4, 5, 6, 10], "Answer: 4 x 5 + 10 - 6\nI hope that helps.", True),
         ([4, 6], "4 * 6 = 24\nAnswer: 4 + 6", False),
+        ([4, 5, 6, 10], "So one way is 4 * 5 + 10 - 6 = 24. It uses 4, 5, 6 and 10 once each.", True),
+        ([4, 5, 6, 10], "1. **4 × 5 + (10 − 6)** = 20 + 4 = 24\n\nCheck: 20 + 4 = 24", True),
+        ([4, 5, 6, 10], "Answer: 24 = 4 * 5 + 10 - 6\nThat took 3 tries.", True),
+        ([4, 5, 6, 10], r"\[ 4 \cdot 5 + 10 - 6 = \boxed{24} \]", True),
+        ([3, 3, 8, 8], r"\boxed{\frac{8}{3 - \frac{8}{3}}}", True),
+        ([4, 5, 6, 10], "Try 4 * 5 + 10 - 6. No, I prefer 4 + 5 + 6 + 10 = 24.", False),
+        ([4, 5, 6, 10], "Try 4 * 5 + 10 - 6.\nAnswer: impossible", False),
+        ([4, 5, 6, 10], "<think>4 * 5 + 10 - 6</think>I give up.", False),
+        ([4, 5, 6, 10], "It is sqrt(4 * 5 + 10 - 6)", False),
+        ([4, 6], "It is 4 * 6 ^ 2", False),
     ],
 )
 def test_game24_answers(numbers, reply, right):

@@ -7,6 +7,7 @@ from random import Random
 
 from reasoning_cookbook.core import Checker, Example, Task
 from reasoning_cookbook.paradigms.self_refine import Sample
+from reasoning_cookbook.tasks.drafts import draft_in
 
 _WORDS = "bread river lamp horse garden ticket winter ladder doctor window candle market bridge pocket letter mirror"
 _OPENINGS = ["Yesterday", "Nobody", "Every", "When", "Our"]
@@ -27,8 +28,8 @@ class Brief:
         )
 
     def faults(self, reply: str) -> list[str]:
-        """The constraints that the reply breaks. The sentence is what follows "Answer:", or else all of it."""
-        sentence = re.split(r"answer:", reply, flags=re.IGNORECASE)[-1].strip(' \n"“”*')
+        """The constraints that the reply breaks. What the model says about its sentence does not count."""
+        sentence = draft_in(reply, self.opening)
         words = re.findall(r"\w+(?:['’-]\w+)*", sentence.casefold())
         kept = {
             "one sentence": not re.search(r"[.!?]\W+\w|\n\s*\w", sentence),

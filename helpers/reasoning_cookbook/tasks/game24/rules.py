@@ -8,6 +8,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from reasoning_cookbook.core import ToolError
+from reasoning_cookbook.grading.reading import parsed
 from reasoning_cookbook.tools import basic_calculator
 
 TARGET = 24
@@ -16,6 +17,9 @@ _SPELLINGS = str.maketrans({"×": "*", "÷": "/", "−": "-", "≈": "=", "[": "
 _NUMBER = r"-?\d{1,12}(?:\.\d{1,20}|/[1-9]\d{0,11})?"
 _SUM = re.compile(rf"\(?({_NUMBER})\)? ?([-+*/x]) ?\(?({_NUMBER})\)?")
 _STEP = re.compile(rf"(?:\d+[.)] |[-*] )?{_SUM.pattern} ?= ?({_NUMBER}) ?(?:\(left:([^()]*)\)|\.?$)", re.IGNORECASE)
+_LIST_MARK = re.compile(r"^ ?(?:\d{1,2}[.)]|-) ", re.MULTILINE)
+# Powers, roots and factorials are taken in, so that the rest of such an expression cannot pass for the whole.
+_ARITHMETIC = re.compile(r"(?:[-+*/()\d ^√%]|\.(?=\d)|!(?= ?[-+*/)=])|sqrt|abs)+")
 
 Numbers = tuple[Fraction, ...]
 
@@ -40,18 +44,42 @@ def shown(numbers: Sequence[Fraction]) -> str:
 
 
 def check(numbers: Sequence[int], reply: str) -> bool:
-    """Whether the reply's last line with a number in it uses each of these once, and makes exactly 24."""
-    line = next((line for line in reversed(reply.splitlines()) if re.search(r"\d", line)), "")
-    line = re.sub(r"\\(?:times|cdot)|(?<=[\d) ])x(?=[\d( ])", "*", line).replace(r"\div", "/")
-    line = re.sub(r"[`$]|\\(?:left|right|[()])", "", line).translate(_SPELLINGS)
-    expression = re.split(r"answer\W*?(?::|is)", line, flags=re.IGNORECASE)[-1].partition("=")[0].strip("*. ")
-    used = re.findall(r"\d+", expression)
+    """Whether the reply's expression uses each of these numbers once, and makes exactly 24."""
+    expression = stated_expression(reply, len(numbers))
     if not re.fullmatch(r"[-+*/()\d ]+", expression) or re.search(r"\*\*|//", expression):
         return False
     try:
+        used = re.findall(r"\d+", expression)
         return sorted(used) == sorted(map(str, numbers)) and basic_calculator(expression) == TARGET
     except ToolError:
         return False
+
+
+def stated_expression(reply: str, count: int) -> str:
+    """The expression that the reply marks as its answer, or else its last one with at least `count` numbers."""
+    read = parsed(reply)
+    if read.span.marked and not re.fullmatch(rf"\W*{TARGET}\W*", read.span.text):
+        return next(iter(_expressions(read.span.text)), "")
+    whole = [found for found in _expressions(read.text) if len(re.findall(r"\d+", found)) >= count]
+    return whole[-1] if whole else ""
+
+
+def _expressions(text: str) -> list[str]:
+    text = re.sub(r"(?<=[\d) ])x(?=[\d( ])", "*", _LIST_MARK.sub("", text)).translate(_SPELLINGS)
+    text = _with_slashes(text)
+    runs = (_balanced(run.lstrip("* ").rstrip("*( ")) for run in _ARITHMETIC.findall(text))
+    return [run for run in runs if re.search(r"[\d)] ?[-+*/^]", run)]
+
+
+def _with_slashes(text: str) -> str:
+    for _ in range(3):  # Four numbers make fractions at most three deep.
+        text = re.sub(r"\\[dt]?frac ?\{([^{}]*)\}\{([^{}]*)\}", r"((\1)/(\2))", text)
+    return text
+
+
+def _balanced(run: str) -> str:
+    """Without the bracket of an aside that closes after the equals sign."""
+    return run.removeprefix("(") if run.count("(") > run.count(")") else run
 
 
 def steps_from(numbers: Sequence[Fraction | int]) -> Iterator[Step]:

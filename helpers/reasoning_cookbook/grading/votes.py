@@ -1,0 +1,64 @@
+"""Puts answers in a form that equal answers share, so that they can be counted without the gold."""
+
+import re
+from collections.abc import Sequence
+
+from reasoning_cookbook.grading.clauses import claims
+from reasoning_cookbook.grading.expressions import is_expression, normal_expression, without_subject
+from reasoning_cookbook.grading.kinds import AnswerKind
+from reasoning_cookbook.grading.letters import opening_choice
+from reasoning_cookbook.grading.long_answers import is_code, long_answer, normal_code, normal_prose
+from reasoning_cookbook.grading.names import words_of
+from reasoning_cookbook.grading.numbers import NUMBER, NUMBER_WORDS, value_of
+from reasoning_cookbook.grading.quantities import stated_number
+from reasoning_cookbook.grading.reading import Reply, bare, chosen_letters, hedges, parsed
+from reasoning_cookbook.grading.yes_or_no import MEANINGS, OPENING, stated_verdict
+
+# With no kind to go by, "A. Lincoln" and "B vitamins" must not be taken for choices.
+_SURELY_A_CHOICE = re.compile(
+    r"(?i:option|choice) |\(?[A-Za-z]\)(?: [\w$]|$)|[A-J](?:$|[,:] | (?:-|and|because|since) |\. (?:\S+ )*[a-z\d])"
+)
+
+
+def normal_answer(reply: str, kind: AnswerKind = AnswerKind.UNKNOWN, choices: Sequence[str] = ()) -> str | None:
+    """The answer as a vote: "$1,200.00" and "1200 dollars" agree, and "y + 3" and "y - 3" do not.
+
+    Given the problem's `kind` and `choices`, a letter agrees with its text, and a long answer is read whole.
+    """
+    read = parsed(reply)
+    if choices or kind is AnswerKind.CHOICE:
+        return chosen_letters(read, choices)
+    if kind.may_be_long and (code := code_answer(read)):
+        return normal_code(code)
+    if kind is AnswerKind.LONG:
+        return normal_prose(long_answer(read.written, code=False)) or None
+    if kind is AnswerKind.YES_OR_NO and (word := stated_verdict(read.text, read.span)):
+        return MEANINGS.get(word.casefold())
+    answer = bare(read.span)
+    if kind is AnswerKind.UNKNOWN and _SURELY_A_CHOICE.match(answer) and opening_choice(answer):
+        return chosen_letters(read, ())
+    return _normal_short_answer(read, answer, kind) if answer and not hedges(answer) else None
+
+
+def code_answer(reply: Reply) -> str | None:
+    """The reply's code, if that is its answer, and not the working that comes before an Answer line."""
+    if not is_code(reply.written):
+        return None
+    stated = long_answer(reply.written, code=False) if reply.span.marked else reply.written
+    points_at_code = "```" in reply.written and re.search(r"\b(?:above|code|function)\b", stated)
+    if "```" in stated or points_at_code or is_code(stated.partition("\n")[0]):
+        return long_answer(reply.written, code=True) or None
+    return None
+
+
+def _normal_short_answer(reply: Reply, answer: str, kind: AnswerKind) -> str:
+    has_number = NUMBER.search(answer) or NUMBER_WORDS.fullmatch(answer)
+    is_name = kind is AnswerKind.NAME and not NUMBER.fullmatch(answer)
+    number = stated_number(reply.span) if has_number and not is_name else None
+    if number and not re.match(r"0\d", number[0]):
+        return str(value_of(number))
+    if is_expression(answer):
+        return without_subject(normal_expression([answer, *claims(answer)][-1]))
+    if opening := OPENING.match(answer):
+        return MEANINGS.get(opening[1].casefold(), answer)
+    return " ".join(words_of(answer))
