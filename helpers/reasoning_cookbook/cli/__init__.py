@@ -10,7 +10,7 @@ import typer
 
 from reasoning_cookbook.backends import local_server
 from reasoning_cookbook.bundled import NOTEBOOKS, workspace
-from reasoning_cookbook.cli import own_tasks
+from reasoning_cookbook.cli import compare, own_tasks
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.views.scoreboard import printable
 
@@ -22,7 +22,7 @@ def cookbook() -> None:
     """LLM reasoning paradigms, run against captured or live models."""
 
 
-app.command()(own_tasks.compare)
+app.command()(compare.compare)
 app.command()(own_tasks.tasks)
 
 
