@@ -158,7 +158,7 @@ def test_the_analogue_cuts_each_thought_and_then_forces_an_action(api, model):
     cut = Reply("I need", "max_tokens", {"output_tokens": 2})
     api.script(cut, "Action: stock[bolts]", cut, "Answer: 1400")
     done = run(think_within_budget, TASK, model, budget=2)
-    assert done.correct and [request["max_tokens"] for request in api.requests] == [2, 1024] * 2
+    assert done.correct and [request["max_tokens"] for request in api.requests] == [2, model.profile.limits.working] * 2
     assert list(thinking_by_place([done]).values()) == [2, 0, 2]
 
 

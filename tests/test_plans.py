@@ -50,7 +50,7 @@ every_format = pytest.mark.parametrize("plan_format", ["json", "rewoo", "numbere
         ([("calculator", "1 - 4"), ("echo", "It is @1 outside")], "It is -3 outside"),
         ([("calculator", "2 - 2"), ("calculator", "@1")], 0),
         ([("calculator", "1 / 100000"), ("calculator", "@1 * 100000")], 1),
-        ([("echo", "a [b] (c), d"), ("echo", "<@1>")], "<a [b] (c), d>"),
+        ([("echo", "a [b] (c), d"), ("echo", "(@1)")], "(a [b] (c), d)"),
         ([("echo", "a\\1 \\g<0>"), ("echo", "@1!")], "a\\1 \\g<0>!"),
         (
             [("echo", "tea"), ("echo", "@1 in TYPE1 tins: $1.25, $1,000 or $300")],

@@ -141,6 +141,13 @@ class Check(int):
         check.reason = reason
         return check
 
+    @classmethod
+    def of(cls, found: Any) -> Check:
+        """What a checker returned: a truth value, `(ok, reason)` or a `Check`."""
+        if isinstance(found, Check):
+            return found
+        return cls(bool(found[0]), str(found[1] or "")) if isinstance(found, tuple) else cls(bool(found))
+
     @property
     def passed(self) -> bool:
         return bool(self)

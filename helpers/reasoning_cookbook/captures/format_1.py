@@ -38,8 +38,19 @@ RELEASED_LIMITS = {
     "vote": (16,),
 }
 
+_ANSWER_FORM = "(?:the letter of your choice|yes or no|a single expression|all of what was asked for)"
+_SAMPLE_CALL = r"[\w-]+\[(?:\.\.\.(?:, )?)*\]"
 # A pattern for today's wording, and the released wording that it stands for.
-RELEASED_WORDING: list[tuple[str, str]] = []
+RELEASED_WORDING = [
+    (r"\n  Arguments: .*", ""),
+    (rf'"(Action:|#E1 =) {_SAMPLE_CALL}"', r'"\1 tool[argument]"'),
+    (r"\nA line looks like this: 1\. .*", ""),
+    (r"\nCall any of the listed tools in that way, .*", ""),
+    (rf"Answer with {_ANSWER_FORM} and nothing else", "Answer with a single number or name and nothing else"),
+    (rf"Give {_ANSWER_FORM} alone, with no other words", "Give it alone, with no other words"),
+    (r'Reply with "Answer:" and then the whole answer', 'Reply with one line: "Answer: ..."'),
+    (r'([Ee]nd with) "Answer:" and then the whole answer', r'\1 a line "Answer: ..."'),
+]
 
 
 def as_released(profile: Profile) -> Profile:

@@ -39,7 +39,7 @@ class Reasoning:
         return as_html(self.run)
 
 
-def simple(problem: Problem, model: ModelHandle, *, max_tokens: int = 2048) -> str:
+def simple(problem: Problem, model: ModelHandle, *, max_tokens: int | None = None) -> str:
     return model.ask(problem.question, max_tokens=max_tokens, name="answer")
 
 

@@ -22,7 +22,7 @@ def self_judged(problem: Problem, model: ModelHandle, **options: Any) -> str:
 
     def accepts(attempt: str) -> bool:
         prompt = f"{problem.question}\n\nAn attempt:\n{attempt}\n\nIs its answer right? Reply yes or no."
-        return grade(model.ask(prompt, max_tokens=8, name="judge", partial_ok=True), "yes")
+        return grade(model.ask(prompt, max_tokens=model.limits.answer, name="judge", partial_ok=True), "yes")
 
     return reflexion(replace(problem, checker=Checker(accepts)), model, **options)
 

@@ -20,7 +20,7 @@ YOUR_QUESTION = "Plan a day trip to the coast by train for two people, on 80 dol
 
 
 # %% random_values
-def random_values(problem: Problem, model: ModelHandle, depth: int, max_tokens: int) -> Space:
+def random_values(problem: Problem, model: ModelHandle, depth: int, max_tokens: int | None) -> Space:
     """The same proposals and the same checks, with seeded dice in place of the model's judgement."""
 
     def evaluate(nodes: Sequence[Node]) -> list[float]:

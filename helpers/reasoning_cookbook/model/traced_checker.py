@@ -10,8 +10,7 @@ def traced_checker(checker: Checker, trace: Trace) -> Checker:
     def accepts(reply: str) -> Check:
         lane, _, position = trace.begin({"check": reply})
         try:
-            found = checker.accepts(reply)
-            check = Check(bool(found[0]), str(found[1] or "")) if isinstance(found, tuple) else Check(bool(found))
+            check = Check.of(checker.accepts(reply))
         except (Halt, Stop):
             raise
         except Exception as error:

@@ -1,7 +1,6 @@
 """Tools as a paradigm is handed them: each use leaves a step in the trace."""
 
 import dataclasses
-import json
 from functools import partial
 from typing import Any
 
@@ -10,10 +9,8 @@ from reasoning_cookbook.captures.recordings import Stopwatch, ToolCall
 from reasoning_cookbook.core import Outcome, Step, Stop, Tool, ToolError
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
-from reasoning_cookbook.tools.calling import as_text
 from reasoning_cookbook.tools.guard import guarded_call, result_of
-
-_encode = json.JSONEncoder(default=str).encode
+from reasoning_cookbook.tools.results import as_json, as_text
 
 
 def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
@@ -26,7 +23,7 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
             raise ToolError(f"{tool.name} takes {len(tool.parameters)} argument(s), and got {len(args)}.")
         arguments = dict(zip(tool.parameters, args, strict=False)) | kwargs
         # The question is part of the request, as one name may stand for different tools in different tasks.
-        request = {"question": question, "tool": tool.name, "external": tool.external, "arguments": _as_json(arguments)}
+        request = {"question": question, "tool": tool.name, "external": tool.external, "arguments": as_json(arguments)}
         request |= {"version": version} if (version := _version_to_use(tool, model)) else {}
         lane, key, position = trace.begin(request)
         recorded = model.capture.tool_calls.get(key)
@@ -43,7 +40,7 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         else:
             stopwatch = Stopwatch()
             value, error, timed_out = guarded_call(tool, arguments, lane.check_stop)
-            value = _as_json(value) if tool.external else value  # The live run sees exactly what a replay will.
+            value = as_json(value) if tool.external else value  # The live run sees exactly what a replay will.
             if model.live and not recorded:
                 kept = {"result": value, "error": error} if tool.external or timed_out else {}
                 recorded = ToolCall(**stopwatch.stamp(key[1]), request=request, **kept)
@@ -65,10 +62,3 @@ def _version_to_use(tool: Tool, model: Model) -> str:
     return (
         recorded[-1] if recorded and tool.version and not model.live and tool.version not in recorded else tool.version
     )
-
-
-def _as_json(value: Any) -> Any:
-    try:
-        return json.loads(_encode(value))
-    except TypeError:
-        return str(value)

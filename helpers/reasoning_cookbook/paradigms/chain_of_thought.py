@@ -5,23 +5,27 @@ The trigger phrase is Kojima's.
 
 from collections.abc import Sequence
 
-from reasoning_cookbook.core import Example, Problem
+from reasoning_cookbook.core import AnswerKind, Exactly, Example, Problem
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.asking import answer_form, answer_limit
 
 # %% chain_of_thought
 STEP_BY_STEP = "Let's think step by step."
-EXTRACT = "So what is the final answer? Give it alone, with no other words."
+EXTRACT = "So what is the final answer? Give {} alone, with no other words."
 
 
-def reason_then_answer(question: str, trigger: str, model: ModelHandle, max_tokens: int) -> str:
+def reason_then_answer(
+    question: str, trigger: str, model: ModelHandle, max_tokens: int | None, kind: AnswerKind = AnswerKind.UNKNOWN
+) -> str:
     """One call to reason, and a second to pull the answer out of that reasoning."""
     prompt = f"{question}\n\n{trigger}"
     reasoning = model.ask(prompt, max_tokens=max_tokens, name="reasoning")
-    return model.ask([prompt, reasoning, EXTRACT], max_tokens=64, name="answer")
+    extract = EXTRACT.format("it" if kind in (AnswerKind.NUMBER, AnswerKind.NAME) else answer_form(kind))
+    return model.ask([prompt, reasoning, extract], max_tokens=answer_limit(kind, model), name="answer")
 
 
-def chain_of_thought(problem: Problem, model: ModelHandle, *, max_tokens: int = 2048) -> str:
-    return reason_then_answer(problem.question, STEP_BY_STEP, model, max_tokens)
+def chain_of_thought(problem: Problem, model: ModelHandle, *, max_tokens: int | None = None) -> str:
+    return reason_then_answer(problem.question, STEP_BY_STEP, model, max_tokens, problem.kind)
 
 
 # %% few_shot_cot
@@ -34,7 +38,7 @@ def worked_turns(examples: Sequence[Example]) -> list[str]:
     return turns
 
 
-def few_shot_cot(problem: Problem, model: ModelHandle, *, max_tokens: int = 2048) -> str:
+def few_shot_cot(problem: Problem, model: ModelHandle, *, max_tokens: int | None = None) -> str:
     """No instruction at all. The examples teach the working, and the "Answer:" line that the grader reads."""
     if not problem.examples:
         raise ValueError("Few-shot chain-of-thought needs worked examples: give the Task some.")
@@ -48,6 +52,5 @@ OUT_OF_TOKENS = 'Stop working. Reply with the final answer only, as "Answer: ...
 def within_budget(problem: Problem, model: ModelHandle, *, budget: int) -> str:
     """Few-shot chain-of-thought that is cut after `budget` tokens, and then made to answer."""
     turns = [*worked_turns(problem.examples), problem.question]
-    working = model.ask(turns, max_tokens=budget, name="reasoning", partial_ok=True)
-    # So low a limit leaves no room to carry on reasoning in the second call.
-    return model.ask([*turns, working, OUT_OF_TOKENS], max_tokens=12, name="answer")
+    working = model.ask(turns, max_tokens=Exactly(budget), name="reasoning", partial_ok=True)
+    return model.ask([*turns, working, OUT_OF_TOKENS], max_tokens=answer_limit(problem.kind, model), name="answer")

@@ -1,13 +1,14 @@
 """LATS (Zhou et al. 2023, arXiv 2310.04406): Monte Carlo tree search over an agent's real actions."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from reasoning_cookbook.core import Checker, Outcome, Problem, Stop, Tool, copy_tools
+from reasoning_cookbook.core import Check, Checker, Outcome, Problem, Stop, Tool, copy_tools
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.asking import sample_call
+from reasoning_cookbook.paradigms.judgements import read_score
 from reasoning_cookbook.paradigms.react import first_action, observe, opening
 from reasoning_cookbook.paradigms.reflexion import reflect, with_notes
 
@@ -47,7 +48,7 @@ def backpropagate(path: Sequence[Node], reward: float) -> None:
 
 
 # %% policy
-def act(node: Node, asked: str, problem: Problem, model: ModelHandle, max_tokens: int) -> Node:
+def act(node: Node, asked: str, problem: Problem, model: ModelHandle, max_tokens: int | None) -> Node:
     """One sampled action, really taken, in a copy of the node's environment."""
     system, examples = opening(problem)
     history = [*examples, asked, *node.turns]
@@ -58,7 +59,7 @@ def act(node: Node, asked: str, problem: Problem, model: ModelHandle, max_tokens
     if name.lower() == "finish":
         return Node(node.tools, path=(*node.path, answer := f"Answer: {argument.strip()}"), answer=answer)
     tools = copy_tools(node.tools)
-    observation = observe(name, argument, tools)
+    observation = observe(name, argument, tools, sample_call(problem))
     turns = (*node.turns, said, f"Observation: {observation}")
     return Node(tools, turns, (*node.path, f"{name}[{argument}] -> {observation}"))
 
@@ -71,12 +72,12 @@ SAMPLE_SCORES = (
 )
 
 
-def value(node: Node, asked: str, sample_scores: Sequence[str], model: ModelHandle, max_tokens: int) -> float:
+def value(node: Node, asked: str, sample_scores: Sequence[str], model: ModelHandle, max_tokens: int | None) -> float:
     """The model's opinion, given after it has seen what the action really did. With no score, it is a half."""
     turns = [*sample_scores, "\n".join([asked, "", "Actions:", *node.path])]
     reply = model.ask(turns, system=JUDGE, max_tokens=max_tokens, name="value", partial_ok=True)
-    scores = re.findall(r"score\W*(\d{1,2})", reply, re.IGNORECASE)
-    return min(int(scores[-1]), 10) / 10 if scores else 0.5
+    score = read_score(reply)
+    return 0.5 if score is None else score
 
 
 # %% expand
@@ -112,7 +113,7 @@ def lats(
     sample_scores: Sequence[str] = SAMPLE_SCORES,
     max_steps: int = 10,
     max_calls: int = 100,
-    max_tokens: int = 1024,
+    max_tokens: int | None = None,
 ) -> str:
     """The reward is the task's checker. No iteration starts once `max_calls` calls have been made."""
     checker, last_call = checked(problem, iterations, samples, max_steps), model.usage.calls + max_calls
@@ -128,15 +129,15 @@ def lats(
         end = path[-1]
         while end.answer is None and len(end.path) <= max_steps:  # The rollout, which is not kept in the tree.
             end = play(end)
-        reward = float(end.answer is not None and checker.accepts(end.answer))
+        check = Check.of(end.answer is not None and checker.accepts(end.answer))
         path[-1].exhausted = end is path[-1]
-        backpropagate(path, reward)
+        backpropagate(path, reward := float(check.passed))
         model.note("iteration", f"{iteration}: reward {reward:g}", tree=snapshot(root), chosen=path[-1].path)
         last_answer = end.answer or last_answer
         if reward:
             return str(end.answer)
         if root.exhausted or model.usage.calls >= last_call or iteration == iterations:
             break
-        reflections.append("- " + reflect(problem.question, "\n".join(end.path), model))
+        reflections.append("- " + reflect(problem.question, "\n".join(end.path), model, check.reason))
     why = "The tree is exhausted." if root.exhausted else f"No accepted answer after {iteration} iterations."
     raise Stop(Outcome.STEP_LIMIT, why, answer=last_answer)

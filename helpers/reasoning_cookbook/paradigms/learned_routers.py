@@ -38,7 +38,7 @@ def _merit(runs: Sequence[Run]) -> tuple[int, float]:
 
 # %% cascade
 def cascade(
-    problem: Problem, model: ModelHandle, *, escalate: Callable[..., Any], k: int = 3, max_tokens: int = 2048
+    problem: Problem, model: ModelHandle, *, escalate: Callable[..., Any], k: int = 3, max_tokens: int | None = None
 ) -> str:
     """Takes k cheap samples if they all agree, and otherwise pays for `escalate` as well."""
     replies = thread_map(lambda _: sample(problem, model, max_tokens), range(k))

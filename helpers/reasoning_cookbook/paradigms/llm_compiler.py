@@ -1,15 +1,16 @@
 """LLM Compiler (Kim et al. 2024, arXiv 2312.04511): a streamed graph of tool calls, and a joiner."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from reasoning_cookbook.core import Example, Outcome, Problem, Stop
 from reasoning_cookbook.model.handle import ModelHandle, despite_broken_streams
+from reasoning_cookbook.paradigms.asking import call_advice, sample_call, shows_calls
+from reasoning_cookbook.paradigms.judgements import asks_for_new_plan
 from reasoning_cookbook.plans.parsing import stream_plan
 from reasoning_cookbook.plans.scheduler import schedule
-from reasoning_cookbook.plans.steps import PlanStep, StepResult
+from reasoning_cookbook.plans.steps import PlanError, PlanStep, StepResult
 from reasoning_cookbook.tools.calling import menu
 
 # %% compiler_prompts
@@ -23,6 +24,15 @@ If results are shown, plan only what is still missing, and go on numbering from 
 JOINER = """Tool calls were run to answer a question. If their results settle it, reply "Answer: ...".
 If a step failed or something is missing, reply "Replan: ..." and say what to do next."""
 MUST_FINISH = 'No more tools can be run. Give your best answer now, as "Answer: ...".'
+NOTHING_TO_ADD = "The planner found nothing more to run."
+
+
+def planner_prompt(problem: Problem) -> str:
+    system = PLANNER.format(tools=menu(problem.tools, "()", problem.examples))
+    if shows_calls(problem):
+        return system
+    call = sample_call(problem, "()", blank='"..."')
+    return f"{system}\nA line looks like this: 1. {call}{call_advice(problem)}"
 
 
 def report(question: str, log: Sequence[str]) -> str:
@@ -60,9 +70,9 @@ def plan_and_run(
     *,
     streamed: bool,
     workers: int,
-    max_tokens: int,
+    max_tokens: int | None,
 ) -> list[StepResult]:
-    system = PLANNER.format(tools=menu(problem.tools, "()"))
+    system = planner_prompt(problem)
     known = {result.step.name: result.value for result in earlier if result.error is None}
 
     def attempt() -> list[StepResult]:
@@ -70,7 +80,12 @@ def plan_and_run(
         steps: Iterable[PlanStep] = stream_plan(lines, problem.tools, known)
         return schedule(steps if streamed else list(steps), workers)  # list() waits for the whole plan.
 
-    return despite_broken_streams(attempt)  # Half a plan is no plan, so such a round starts again.
+    try:
+        return despite_broken_streams(attempt)  # Half a plan is no plan, so such a round starts again.
+    except PlanError as error:
+        if earlier and error.kind == "empty plan":  # The results so far may be enough.
+            return []
+        raise
 
 
 # %% llm_compiler
@@ -81,7 +96,7 @@ def llm_compiler(
     max_rounds: int = 3,
     workers: int = 8,
     streamed: bool = True,
-    max_tokens: int = 1024,
+    max_tokens: int | None = None,
 ) -> str:
     if max_rounds < 1:
         raise ValueError(f"max_rounds must be at least 1, not {max_rounds}.")
@@ -93,13 +108,13 @@ def llm_compiler(
     def join(instruction: Sequence[str] = ()) -> tuple[str, bool]:
         prompt = [*joiner_turns, report(problem.question, [*log, *instruction])]
         reply = model.ask(prompt, system=JOINER, max_tokens=max_tokens, name="joiner")
-        return reply, re.search(r"^\W*replan\b", reply, re.IGNORECASE | re.MULTILINE) is not None
+        return reply, asks_for_new_plan(reply)
 
     for round_number in range(1, max_rounds + 1):
         prompt = [*planner_turns, report(problem.question, log + feedback)]
         new = plan_and_run(problem, model, prompt, results, streamed=streamed, workers=workers, max_tokens=max_tokens)
         results += new
-        log += [f"{result.step.name}. {result.step.text} -> {result.observation}" for result in new]
+        log += [f"{result.step.name}. {result.step.text} -> {result.observation}" for result in new] or [NOTHING_TO_ADD]
         decision, wants_new_plan = join([MUST_FINISH] if round_number == max_rounds else [])
         if not wants_new_plan:
             return decision

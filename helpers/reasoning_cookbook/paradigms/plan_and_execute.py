@@ -51,11 +51,12 @@ def plan_and_execute(
     executor: Callable[..., str] = react,
     max_replans: int = 2,
     max_steps: int = 10,
-    max_tokens: int = 1024,
+    max_tokens: int | None = None,
 ) -> str:
     """`executor` is a tool loop: `react`, or `tool_loop` for native tool calls."""
     split = [split_example(example) for example in problem.examples]
-    system, planner_turns = PLANNER.format(tools=menu(problem.tools)), [turn for turns, _ in split for turn in turns]
+    system = PLANNER.format(tools=menu(problem.tools, examples=problem.examples))
+    planner_turns = [turn for turns, _ in split for turn in turns]
 
     def write_plan(prompt: str, name: str) -> str:
         return model.ask([*planner_turns, prompt], system=system, max_tokens=max_tokens, name=name)
@@ -68,8 +69,8 @@ def plan_and_execute(
         if len(plans) > max_replans:
             raise ToolError("No more plans can be made. Do your best without one.")
         plans.append(write_plan(replan_request(problem.question, plans[-1], log, reason), "replanner"))
-        return f"The new plan:\n{plans[-1]}"
+        return f"The new plan:\n{plans[-1] or 'Nothing is left to do. Answer from the results so far.'}"
 
     tools = [*(logged(each, log) for each in problem.tools), replan]
-    task = Problem(with_plan(problem.question, plans[0]), tools, [example for _, example in split])
+    task = Problem(with_plan(problem.question, plans[0]), tools, [example for _, example in split], kind=problem.kind)
     return executor(task, model, max_steps=max_steps, max_tokens=max_tokens)

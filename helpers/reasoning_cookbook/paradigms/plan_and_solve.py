@@ -19,7 +19,12 @@ PS_PLUS = (
 
 # %% plan_and_solve
 def plan_and_solve(
-    problem: Problem, model: ModelHandle, *, plus: bool = False, trigger: str | None = None, max_tokens: int = 2048
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    plus: bool = False,
+    trigger: str | None = None,
+    max_tokens: int | None = None,
 ) -> str:
     """The plan and its execution are one reply. `plus` chooses PS+, and `trigger` a phrase of your own."""
-    return reason_then_answer(problem.question, trigger or (PS_PLUS if plus else PS), model, max_tokens)
+    return reason_then_answer(problem.question, trigger or (PS_PLUS if plus else PS), model, max_tokens, problem.kind)

@@ -1,18 +1,19 @@
 """ReAct (Yao et al. 2022, arXiv 2210.03629): a thought, one action, a real observation, and round again."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 
 from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
-from reasoning_cookbook.tools.calling import as_text, call_tool, closing_bracket, find_tool, menu, read_arguments
+from reasoning_cookbook.paradigms.actions import find_action, find_answer
+from reasoning_cookbook.paradigms.asking import ANY_CALL, call_advice, sample_call
+from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, menu, read_arguments
 
 # %% react_prompt
 REACT = """Answer the question with these tools, one action a turn:
 {tools}
 
-Each turn, write "Thought: ..." and then "Action: tool[argument]", and wait for the observation.
+Each turn, write "Thought: ..." and then "Action: {call}", and wait for the observation.
 When you know the answer, write "Answer: ..." in place of an action."""
 ACT_ONLY = REACT.replace('"Thought: ..." and then ', "")
 
@@ -29,27 +30,27 @@ def react_turns(example: Example, thoughts: bool = True) -> list[str]:
 
 def opening(problem: Problem, thoughts: bool = True) -> tuple[str, list[str]]:
     """The system prompt, and the worked examples as turns."""
-    system = (REACT if thoughts else ACT_ONLY).format(tools=menu(problem.tools))
+    tools = menu(problem.tools, examples=problem.examples)
+    system = (REACT if thoughts else ACT_ONLY).format(tools=tools, call=sample_call(problem)) + call_advice(problem)
     return system, [turn for example in problem.examples for turn in react_turns(example, thoughts)]
 
 
 # %% react_actions
 def first_action(reply: str) -> tuple[str, str, str]:
     """The tool, its argument, and the reply up to there. Whatever the model wrote after it is dropped."""
-    found = re.search(r"Action ?\d*\W*?: *\W{0,3}([\w-]+) ?[\[(]", reply)
-    answer = re.search(r"^\W*(?:final )?answer\W*?:", reply, re.IGNORECASE | re.MULTILINE)
-    if answer and (not found or answer.start() < found.start()):
-        return "finish", reply[answer.end() :], reply
-    end = closing_bracket(reply, found.end() - 1) if found else None
-    if not found or end is None:
+    action = find_action(reply)
+    answer = find_answer(reply, in_a_line=action is None)  # Beside an action, only a line of its own is an answer.
+    if answer and (action is None or answer.start < action.start):
+        return "finish", answer.text, reply
+    if action is None or action.end is None:
         return "", "", reply
-    return found[1], reply[found.end() : end], reply[: end + 1]
+    return action.name, action.argument, reply[: action.end]
 
 
-def observe(name: str, argument: str, tools: Sequence[Tool]) -> str:
+def observe(name: str, argument: str, tools: Sequence[Tool], call: str = ANY_CALL) -> str:
     """A bad action comes back as an observation, so that the model can mend it."""
     if not name:
-        return 'Error: write "Action: tool[argument]" or "Answer: ...".'
+        return f'Error: write "Action: {call}" or "Answer: ...".'
     try:
         tool = find_tool(name, tools)
         return as_text(call_tool(tool, read_arguments(argument, tool)))
@@ -67,6 +68,7 @@ def act_until_answer(
     tools: Sequence[Tool],
     max_steps: int,
     max_repeats: int | None,
+    call: str = ANY_CALL,
 ) -> str:
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
@@ -76,7 +78,7 @@ def act_until_answer(
         name, argument, said = first_action(reply_to(history))
         if name.lower() == "finish":
             return f"Answer: {argument}"
-        observation = observe(name, argument, tools)
+        observation = observe(name, argument, tools, call)
         history += [said, f"Observation: {observation}"]
         seen[name, argument, observation] += 1
         if seen[name, argument, observation] == max_repeats:
@@ -93,7 +95,7 @@ def react(
     model: ModelHandle,
     *,
     max_steps: int = 10,
-    max_tokens: int = 1024,
+    max_tokens: int | None = None,
     thoughts: bool = True,
     max_repeats: int | None = 3,
 ) -> str:
@@ -103,4 +105,5 @@ def react(
     def reply_to(history: list[str]) -> str:  # The whole history is sent again each time.
         return model.ask(history, system=system, max_tokens=max_tokens, stop=["Observation:"], name="turn")
 
-    return act_until_answer([*examples, problem.question], reply_to, problem.tools, max_steps, max_repeats)
+    history = [*examples, problem.question]
+    return act_until_answer(history, reply_to, problem.tools, max_steps, max_repeats, sample_call(problem))

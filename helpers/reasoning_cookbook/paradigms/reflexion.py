@@ -4,31 +4,33 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reasoning_cookbook.core import Move, Outcome, Problem, Stop, copy_tools
+from reasoning_cookbook.core import Check, Move, Outcome, Problem, Stop, copy_tools
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.asking import answer_line
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.tools.calling import logged
 
 # %% actor
-ACTOR = 'Work through the question step by step. End with a line "Answer: ...".'
+ACTOR = "Work through the question step by step. End with {}."
 
 
 def with_notes(question: str, notes: Sequence[str]) -> str:
     return "\n".join([f"{question}\n\nFrom your earlier attempts:", *notes]) if notes else question
 
 
-def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int, max_steps: int = 10) -> str:
+def act(problem: Problem, notes: Sequence[str], model: ModelHandle, max_tokens: int | None, max_steps: int = 10) -> str:
     """One trial, from a clean slate. The notes are all that survives from earlier ones."""
     prompt = with_notes(problem.question, notes) + ("\n\nTry again, step by step." if notes else "")
     if problem.tools:
         return act_with_tools(replace(problem, question=prompt), model, max_steps, max_tokens)
     # An attempt that is cut off goes to the checker like any other, and costs one trial.
     turns = [*worked_turns(problem.examples), prompt]
-    return model.ask(turns, system=ACTOR, max_tokens=max_tokens, name="actor", partial_ok=True)
+    system = ACTOR.format(answer_line(problem.kind))
+    return model.ask(turns, system=system, max_tokens=max_tokens, name="actor", partial_ok=True)
 
 
-def act_with_tools(problem: Problem, model: ModelHandle, max_steps: int, max_tokens: int) -> str:
+def act_with_tools(problem: Problem, model: ModelHandle, max_steps: int, max_tokens: int | None) -> str:
     """ReAct. A run that ends without an answer is a failed trial, and not the end."""
     try:
         return react(problem, model, max_steps=max_steps, max_tokens=max_tokens)
@@ -43,19 +45,25 @@ REFLECTOR = (
     "Your answer to a question was judged wrong. In two short sentences, say what went wrong "
     "and what you will do differently. Do not solve it again."
 )
-FAILURE = "{}\n\nYour attempt:\n{}\n\nThat answer is wrong. Reflect, in two short sentences."
+
+
+def failure(question: str, attempt: str, reason: str = "") -> str:
+    why = f" The checker says:\n{reason}\n\n" if reason else " "
+    return f"{question}\n\nYour attempt:\n{attempt}\n\nThat answer is wrong.{why}Reflect, in two short sentences."
+
+
 SAMPLE_REFLECTIONS = [
-    FAILURE.format("Mo is taller than Liv. Zoe is taller than Mo. Who is tallest?", "Mo beats Liv.\nAnswer: Mo"),
+    failure("Mo is taller than Liv. Zoe is taller than Mo. Who is tallest?", "Mo beats Liv.\nAnswer: Mo"),
     "My answer Mo was wrong: I ignored the sentence about Zoe. Next time I will use every sentence.",
-    FAILURE.format("Kim faces north.\n1. She turns left.\n2. She turns left.\nWhere does she face?", "Answer: west"),
+    failure("Kim faces north.\n1. She turns left.\n2. She turns left.\nWhere does she face?", "Answer: west"),
     "My answer west was wrong: I stopped after step 1. Next time I will check each step against the question.",
 ]
 
 
-def reflect(question: str, attempt: str, model: ModelHandle) -> str:
-    """The reflector knows that the attempt failed, and not what the right answer is."""
-    turns = [*SAMPLE_REFLECTIONS, FAILURE.format(question, attempt)]
-    return model.ask(turns, system=REFLECTOR, max_tokens=120, name="reflector", partial_ok=True)
+def reflect(question: str, attempt: str, model: ModelHandle, reason: str = "") -> str:
+    """The reflector knows that the attempt failed, and the checker's reason if it gave one. It is told no answer."""
+    turns = [*SAMPLE_REFLECTIONS, failure(question, attempt, reason)]
+    return model.ask(turns, system=REFLECTOR, name="reflector", partial_ok=True)
 
 
 # %% reflexion
@@ -67,7 +75,7 @@ def reflexion(
     remember: str = "reflections",
     memory_size: int = 3,
     max_steps: int = 10,
-    max_tokens: int = 2048,
+    max_tokens: int | None = None,
 ) -> str:
     """`remember` is "reflections", or one of the two controls: "last attempt" and "nothing"."""
     if problem.checker is None:
@@ -79,11 +87,12 @@ def reflexion(
         log: list[Move] = []  # The reflector reads the actions. The checker gets the reply alone.
         reset = replace(problem, tools=[logged(tool, log) for tool in copy_tools(problem.tools)])
         reply = act(reset, list(memory), model, max_tokens, max_steps)
-        if problem.checker.accepts(reply):
+        if check := Check.of(problem.checker.accepts(reply)):
             return reply
         attempt = "\n".join([*(move.record for move in log), reply])
         if remember == "reflections" and trial < trials:
-            memory.append(f"- {reflect(problem.question, attempt, model)}")
+            memory.append(f"- {reflect(problem.question, attempt, model, check.reason)}")
         elif remember == "last attempt":
-            memory.append(f"{attempt}\nThat answer was wrong.")
+            why = f" The checker says:\n{check.reason}" if check.reason else ""
+            memory.append(f"{attempt}\nThat answer was wrong.{why}")
     raise Stop(Outcome.STEP_LIMIT, f"The checker rejected all {trials} trials.", answer=reply)

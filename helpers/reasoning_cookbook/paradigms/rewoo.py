@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
+from reasoning_cookbook.core import AnswerKind, Example, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.asking import call_advice, sample_call
 from reasoning_cookbook.plans import execute, parse_plan
 from reasoning_cookbook.plans.steps import StepResult
 from reasoning_cookbook.tools import tool
@@ -13,7 +14,7 @@ from reasoning_cookbook.tools.calling import menu
 PLANNER = """Plan how to answer the question with these tools:
 {tools}
 
-For each step, write "Plan: ..." and then "#E1 = tool[argument]", numbering them #E1, #E2 and so on.
+For each step, write "Plan: ..." and then "#E1 = {call}", numbering them #E1, #E2 and so on.
 An argument may use an earlier result by its name. Write the whole plan, and nothing else."""
 
 
@@ -26,9 +27,10 @@ def planner_turns(example: Example) -> list[str]:
     return [example.question, "\n".join(steps)] if steps else []
 
 
-def write_plan(problem: Problem, tools: Sequence[Tool], model: ModelHandle, max_tokens: int) -> str:
+def write_plan(problem: Problem, tools: Sequence[Tool], model: ModelHandle, max_tokens: int | None) -> str:
     turns = [turn for example in problem.examples for turn in planner_turns(example)]
-    system = PLANNER.format(tools=menu(tools))
+    system = PLANNER.format(tools=menu(tools, examples=problem.examples), call=sample_call(problem))
+    system += call_advice(problem)
     return model.ask([*turns, problem.question], system=system, max_tokens=max_tokens, name="planner")
 
 
@@ -40,7 +42,7 @@ def llm_worker(model: ModelHandle) -> Tool:
     def ask(prompt: str) -> str:
         """Asks a language model, for a step that no other tool can do."""
         try:
-            return model.ask(prompt, system="Reply in as few words as you can.", max_tokens=256, name="LLM worker")
+            return model.ask(prompt, system="Reply in as few words as you can.", name="LLM worker")
         except Stop as stop:
             if stop.outcome is Outcome.CUT_OFF:  # This step has failed; the others need not.
                 raise ToolError(str(stop)) from None
@@ -51,19 +53,26 @@ def llm_worker(model: ModelHandle) -> Tool:
 
 # %% rewoo_solver
 SOLVER = """A plan was carried out to answer a question. Use its evidence to answer.
-A step may have failed. Reply with one line: "Answer: ..."."""
+A step may have failed. Reply with {}."""
 
 
-def solve(question: str, results: Sequence[StepResult], model: ModelHandle, max_tokens: int = 1024) -> str:
+def solve(
+    question: str,
+    results: Sequence[StepResult],
+    model: ModelHandle,
+    max_tokens: int | None = None,
+    kind: AnswerKind = AnswerKind.UNKNOWN,
+) -> str:
     evidence = "\n".join(
         f"Plan: {result.step.note or result.step.text}\nEvidence: {result.observation}" for result in results
     )
-    return model.ask(f"{evidence}\n\nQuestion: {question}", system=SOLVER, max_tokens=max_tokens, name="solver")
+    system = SOLVER.format('"Answer:" and then the whole answer' if kind.may_be_long else 'one line: "Answer: ..."')
+    return model.ask(f"{evidence}\n\nQuestion: {question}", system=system, max_tokens=max_tokens, name="solver")
 
 
 # %% rewoo
-def rewoo(problem: Problem, model: ModelHandle, *, max_tokens: int = 1024) -> str:
+def rewoo(problem: Problem, model: ModelHandle, *, max_tokens: int | None = None) -> str:
     tools = [*problem.tools, llm_worker(model)]
     plan = parse_plan(write_plan(problem, tools, model, max_tokens), tools)
     results = execute(plan, workers=1)  # One step after another, as in the paper.
-    return solve(problem.question, results, model, max_tokens)
+    return solve(problem.question, results, model, max_tokens, problem.kind)

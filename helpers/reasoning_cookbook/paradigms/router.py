@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from reasoning_cookbook.core import Outcome, Problem, Stop, copy_tools
+from reasoning_cookbook.core import AnswerKind, Outcome, Problem, Stop, copy_tools
 from reasoning_cookbook.grading import extract_answer
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
@@ -40,7 +40,7 @@ def classify(question: str) -> str:
 IN_STEPS = 'Think step by step, in at most {} steps. Then write "Answer:" and your whole answer.'
 
 
-def reason_in_steps(problem: Problem, model: ModelHandle, *, max_steps: int = 10, max_tokens: int = 2048) -> str:
+def reason_in_steps(problem: Problem, model: ModelHandle, *, max_steps: int = 10, max_tokens: int | None = None) -> str:
     """Chain-of-thought in one call, as the answer may be a page of text. It is few-shot if there are examples."""
     turns = [*worked_turns(problem.examples), problem.question]
     return model.ask(turns, system=IN_STEPS.format(max_steps), max_tokens=max_tokens, name="reasoning")
@@ -112,11 +112,11 @@ def subtasks_in(listed: str) -> list[str]:
 
 
 def agent(
-    problem: Problem, model: ModelHandle, *, max_subtasks: int = 4, max_tokens: int = 2048, **routing: Any
+    problem: Problem, model: ModelHandle, *, max_subtasks: int = 4, max_tokens: int | None = None, **routing: Any
 ) -> str:
     """Splits the task, routes each subtask by its own words, and combines the results."""
     listed = model.ask(
-        problem.question, system=SPLIT.format(max_subtasks), max_tokens=300, name="split", partial_ok=True
+        problem.question, system=SPLIT.format(max_subtasks), max_tokens=max_tokens, name="split", partial_ok=True
     )
     subtasks = subtasks_in(listed)[:max_subtasks] or [problem.question]
     routes, done = {**ROUTES, **(routing.get("routes") or {})}, list[str]()
@@ -124,7 +124,7 @@ def agent(
         asked = "\n\n".join([f"The whole task: {problem.question}", *done, f"Do only this part: {subtask}"])
         settings = routing | {"strategy": routing.get("strategy") or routes[classify(subtask)]}
         try:
-            result = router(replace(problem, question=asked, checker=None), model, **settings)
+            result = router(replace(problem, question=asked, checker=None, kind=AnswerKind.UNKNOWN), model, **settings)
         except Stop as failure:
             if failure.outcome in NO_WAY_ROUND:
                 raise

@@ -11,7 +11,7 @@ from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_
 
 
 # %% sample
-def sample(problem: Problem, model: ModelHandle, max_tokens: int) -> str:
+def sample(problem: Problem, model: ModelHandle, max_tokens: int | None) -> str:
     """One chain of thought, few-shot if there are examples. One that is cut off has no answer."""
     reason = few_shot_cot if problem.examples else chain_of_thought
     try:
@@ -43,7 +43,7 @@ def self_consistency(
     k: int = 9,
     stop_early: bool = False,
     workers: int = 8,
-    max_tokens: int = 2048,
+    max_tokens: int | None = None,
 ) -> str:
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}.")

@@ -1,6 +1,5 @@
 """Self-Refine (Madaan et al. 2023, arXiv 2303.17651): draft, critique and revise, with no outside verdict."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,10 +7,11 @@ from reasoning_cookbook.core import Problem
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
+from reasoning_cookbook.paradigms.judgements import read_verdict
 
 
 # %% draft
-def draft(problem: Problem, model: ModelHandle, max_tokens: int) -> str:
+def draft(problem: Problem, model: ModelHandle, max_tokens: int | None) -> str:
     return model.ask([*worked_turns(problem.examples), problem.question], max_tokens=max_tokens, name="draft")
 
 
@@ -40,7 +40,7 @@ REVIEW = "Task: {}\n\nAttempt:\n{}"
 
 
 def critique(
-    question: str, history: Sequence[str], samples: Sequence[Sample], critic: ModelHandle, max_tokens: int
+    question: str, history: Sequence[str], samples: Sequence[Sample], critic: ModelHandle, max_tokens: int | None
 ) -> str:
     """`history` is drafts and critiques by turns, so the critic sees what it said before."""
     turns = [turn for each in samples for turn in (REVIEW.format(each.question, each.draft), each.critique)]
@@ -50,7 +50,7 @@ def critique(
 
 def is_satisfied(said: str) -> bool:
     """Only the last verdict counts. "Not good", or no verdict at all, means revise."""
-    return re.findall(r"verdict\W*(\w+)", said.lower())[-1:] == ["good"]
+    return read_verdict(said) == "good"
 
 
 # %% revise
@@ -58,7 +58,7 @@ REVISE = "Feedback: {}\n\nGive the whole reply again, improved, in the same form
 
 
 def revise(
-    question: str, history: Sequence[str], samples: Sequence[Sample], model: ModelHandle, max_tokens: int
+    question: str, history: Sequence[str], samples: Sequence[Sample], model: ModelHandle, max_tokens: int | None
 ) -> str:
     shown = [each for each in samples if each.revision]
     turns = [
@@ -77,7 +77,7 @@ def self_refine(
     critic: Model | None = None,
     samples: Sequence[Sample] = SAMPLES,
     use_critique: bool = True,
-    max_tokens: int = 2048,
+    max_tokens: int | None = None,
 ) -> str:
     """`critic` is another model from `open_model`. `use_critique=False` is the control: it drafts afresh."""
     if max_revisions < 0:

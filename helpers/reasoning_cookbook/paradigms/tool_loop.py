@@ -7,11 +7,12 @@ from functools import partial
 from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.messages import Block
+from reasoning_cookbook.paradigms.asking import answer_line
 from reasoning_cookbook.paradigms.react import LAST_CHANCE
 from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read_arguments
 
 # %% native_prompt
-PLAIN = 'Answer the question with the tools. When you know the answer, end with a line "Answer: ...".'
+PLAIN = "Answer the question with the tools. When you know the answer, end with {}."
 THINK_FIRST = f'{PLAIN}\nBefore each tool call, write "Thought: ..." with what you know and what you need next.'
 
 
@@ -47,12 +48,12 @@ def tool_loop(
     effort: str | None = None,
     max_steps: int = 10,
     max_repeats: int | None = 3,
-    max_tokens: int = 1024,
+    max_tokens: int | None = None,
 ) -> str:
     """`thoughts` asks for ReAct's written thoughts. `effort` turns on the model's own thinking."""
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
-    tools, system = problem.tools, THINK_FIRST if thoughts else PLAIN
+    tools, system = problem.tools, (THINK_FIRST if thoughts else PLAIN).format(answer_line(problem.kind))
     examples = [native_turns(example, f"example{n}", tools, thoughts) for n, example in enumerate(problem.examples)]
     history = [turn for turns in examples for turn in turns] + [{"role": "user", "content": problem.question}]
     ask = partial(model.converse, history, tools, system=system, effort=effort, max_tokens=max_tokens, name="turn")

@@ -1,6 +1,5 @@
 """Tree of Thoughts (Yao et al. 2023, arXiv 2305.10601): a search over partial solutions that the model judges."""
 
-import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +8,7 @@ from typing import Any
 from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.core import Outcome, Problem, Stop
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.judgements import read_vote
 
 
 # %% space
@@ -84,20 +84,23 @@ VOTE = '{}\n\n{}\n\nWhich choice is the most promising? Reply with its number, a
 FINAL = '{}\n\nBuild on these steps:\n{}\n\nNow give the whole answer. If it is a short one, end with "Answer: ...".'
 
 
-def free_text(problem: Problem, model: ModelHandle, depth: int, max_tokens: int, votes: int = 3) -> Space:
+def free_text(problem: Problem, model: ModelHandle, depth: int, max_tokens: int | None, votes: int = 3) -> Space:
     """For any question: thoughts are sampled, and a node's value is its share of the votes among its rivals."""
 
     def propose(node: Node, count: int) -> list[tuple[str, Hashable]]:
         prompt = NEXT.format(problem.question, "\n".join(node.path) or "(none)", len(node.path) + 1, depth)
-        ask = partial(model.ask, prompt, max_tokens=max_tokens // 4, name="sample", partial_ok=True)
+        ask = partial(model.ask, prompt, max_tokens=max_tokens, name="sample", partial_ok=True)
         return [(text, (*node.path, text) if text else None) for text in thread_map(lambda _: ask(), range(count))]
 
     def evaluate(nodes: Sequence[Node]) -> list[float]:
         choices = "\n\n".join(f"Choice {n}:\n" + "\n".join(node.path) for n, node in enumerate(nodes, 1))
-        ask = partial(model.ask, VOTE.format(problem.question, choices), max_tokens=16, name="vote", partial_ok=True)
-        ballots = [re.findall(r"\d+", ballot)[:1] for ballot in thread_map(lambda _: ask(), range(votes))]
-        counts = [ballots.count([str(n)]) for n in range(1, len(nodes) + 1)]
-        return [count / sum(counts) if sum(counts) else 1.0 * (not n) for n, count in enumerate(counts)]
+        prompt = VOTE.format(problem.question, choices)
+        ask = partial(model.ask, prompt, max_tokens=model.limits.answer, name="vote", partial_ok=True)
+        ballots = thread_map(lambda _: read_vote(ask()), range(votes))
+        counts = [ballots.count(n) for n in range(1, len(nodes) + 1)]
+        if not any(counts):  # With no vote to go by, the first choice goes on.
+            counts[0] = 1
+        return [count / sum(counts) for count in counts]
 
     def answer(node: Node) -> str:
         return model.ask(FINAL.format(problem.question, "\n".join(node.path)), max_tokens=max_tokens, name="answer")
@@ -110,14 +113,14 @@ def tree_of_thoughts(
     problem: Problem,
     model: ModelHandle,
     *,
-    space: Callable[[Problem, ModelHandle, int, int], Space] = free_text,
+    space: Callable[[Problem, ModelHandle, int, int | None], Space] = free_text,
     method: str = "breadth-first",
     branching: int = 3,
     depth: int = 3,
     width: int = 2,
     floor: float = 0.1,
     max_calls: int = 100,
-    max_tokens: int = 1024,
+    max_tokens: int | None = None,
 ) -> str:
     """`width` is the beam's. Once it has made `max_calls` calls it finishes the level it is on, and stops."""
     if method not in METHODS or min(branching, depth, width) < 1:

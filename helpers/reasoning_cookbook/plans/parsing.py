@@ -12,11 +12,14 @@ from reasoning_cookbook.tools.calling import closing_bracket
 
 MAX_STEPS = 1_000
 MAX_CHARS = 500_000
+MAX_STEP_LINES = 200
 
 _JSON_START = re.compile(r'\[\s*\{\s*(?:"|$)|\{\s*"(?:steps|plan|var|id|tool)"')
-_REWOO_STEP = re.compile(r"#(E\d+)[*`]* ?=[ *`]*(?:([\w-]+)(?: ?\[|\()|[\w-]*\s*\Z)")
-_NUMBERED_STEP = re.compile(r"^[ \t*`]*(\d+)[.):][ *`]*([A-Za-z_][\w-]*)(?:\(| \((?=[\"'$]))", re.MULTILINE)
-_PLAN_END = re.compile(r"\W*(?:(?:\d+[.):][ *`]*)?join\(|END_OF_PLAN)", re.IGNORECASE)
+_REWOO_STEP = re.compile(r"#(E\d+)[*`]* ?=[ *`]*(?:([\w-]+)[*`]{0,3}(?: ?\[|\()|[\w-]*\s*\Z)")
+_NUMBERED_STEP = re.compile(
+    r"^[ \t*`>#-]*+(?:[Ss]tep )?(\d+)[*`]{0,3}[.):][ *`]*([A-Za-z_][\w-]*)[*`]{0,3}(?:\(| \((?=[\"'$]))", re.MULTILINE
+)
+_PLAN_END = re.compile(r"\W*(?:(?:(?:step )?\d+[*`]*[.):][ *`]*)?join[*`]*\(|END_OF_PLAN)", re.IGNORECASE)
 _MORE_ARITHMETIC = re.compile(r" *[-+*/×÷^] *(?:[\d#$]|\(\d|[\w-]+[\[(]).*")
 
 
@@ -90,10 +93,12 @@ def _call_at(text: str, match: re.Match[str], position: int, note: str = "") -> 
 
 def _numbered_steps(lines: Iterable[str]) -> Iterator[WrittenStep]:
     position, ended, last = 0, False, ""
-    for line in lines:  # Read to the end even after join(): a stream may yet turn out to have failed.
+    remaining = iter(lines)
+    for line in remaining:  # Read to the end even after join(): a stream may yet turn out to have failed.
         ended = ended or _PLAN_END.match(line) is not None
         last = line.strip() or last
         if not ended and (match := _NUMBERED_STEP.match(line)):
+            line = _whole_call(line, match.end() - 1, remaining)
             yield _call_at(line, match, position)[0]
             position += 1
             ended = "END_OF_PLAN" in line
@@ -101,6 +106,21 @@ def _numbered_steps(lines: Iterable[str]) -> Iterator[WrittenStep]:
             raise PlanError("malformed step", f'{line.strip()[:80]!r} is not of the form 1. tool("argument").')
     if not ended and re.fullmatch(r"\d+\.? ?[\w-]*", last):
         raise PlanError("truncated plan", f"it stops at {last!r}.")
+
+
+def _whole_call(text: str, opening: int, remaining: Iterator[str]) -> str:
+    """A step's line, with the further lines that its arguments take up."""
+    for _ in range(MAX_STEP_LINES):
+        in_block = any(text.count(quotes) % 2 for quotes in ('"""', "'''", "```"))
+        is_closed = closing_bracket(text, opening) is not None
+        opens_block = re.search(r"[(,=]\s*(?:\"{3}|'{3}|`{3})", text[opening:]) is not None
+        if is_closed and not (in_block and opens_block):
+            return text
+        line = next(remaining, None)
+        if line is None or (not in_block and _NUMBERED_STEP.match(line)):
+            return text
+        text += f"\n{line}"
+    raise PlanError("plan too large", f"the limit on a step is {MAX_STEP_LINES} lines.")
 
 
 def _rewoo_steps(text: str) -> Iterator[WrittenStep]:

@@ -8,7 +8,15 @@ from typing import Any
 
 from reasoning_cookbook.branches import current_lane
 from reasoning_cookbook.core import Outcome, Stop, Tool, ToolError
-from reasoning_cookbook.plans.references import Format, Reference, Template, cut_at_references, map_leaves
+from reasoning_cookbook.plans.references import (
+    Format,
+    Reference,
+    Template,
+    cut_at_references,
+    map_leaves,
+    nameless_placeholder,
+)
+from reasoning_cookbook.tools.arguments import takes_code
 from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read_arguments
 
 MAX_NESTING = 50
@@ -71,6 +79,8 @@ def check_step(
     def cut(leaf: Any, parameter: str) -> Any:
         if not isinstance(leaf, str):
             return leaf
+        if not takes_code(tool, parameter) and (placeholder := nameless_placeholder(leaf)):
+            raise PlanError("undefined reference", f"step {written.name} uses {placeholder}, which names no step.")
         template = cut_at_references(leaf, plan_format, defined, is_expression=parameter == "expression")
         if isinstance(template, Template):
             mentioned.extend(part.name for part in template.parts if isinstance(part, Reference))

@@ -4,8 +4,8 @@ import functools
 import inspect
 import re
 import typing
-from collections.abc import Callable
-from typing import Any, overload
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, overload
 
 from reasoning_cookbook.core import Tool, ToolError
 
@@ -52,7 +52,7 @@ def tool(
 
 
 def _define(function: Function, name: str | None, external: bool, state: Any, timeout: float) -> Tool:
-    from pydantic import ConfigDict, Field, ValidationError, create_model
+    from pydantic import ConfigDict, ValidationError, create_model
 
     name = name or function.__name__
     if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
@@ -68,9 +68,7 @@ def _define(function: Function, name: str | None, external: bool, state: Any, ti
     for index, parameter in enumerate(signature.parameters.values()):
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise TypeError(f"Tool {name!r} needs plain named parameters, and {parameter} is not one.")
-        default = ... if parameter.default is parameter.empty else parameter.default
-        # Aliases let a parameter have a name that pydantic reserves, such as `schema`.
-        fields[f"field{index}"] = (hints.get(parameter.name, Any), Field(default, alias=parameter.name))
+        fields[f"field{index}"] = _field(parameter, hints.get(parameter.name, Any))
     arguments = create_model(name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
     names = set(signature.parameters)
 
@@ -84,10 +82,32 @@ def _define(function: Function, name: str | None, external: bool, state: Any, ti
         except TypeError as error:
             raise ToolError(f"{name}: {error}.") from None
         except ValidationError as error:
-            problem = error.errors()[0]
-            raise ToolError(f"{name}: {problem['loc'][0]}={problem['input']!r:.80}: {problem['msg']}.") from None
+            raise ToolError(f"{name}: {_in_words(error.errors()[0])}.") from None
         named = {key: value for key, (_, value) in zip(signature.parameters, given, strict=True)}
         return function(*args[:hidden], **named)
 
     description = " ".join((inspect.getdoc(function) or "").split())
     return Tool(name, description, arguments.model_json_schema(), validated, external, state, timeout)
+
+
+def _field(parameter: inspect.Parameter, hint: Any) -> tuple[Any, Any]:
+    """The parameter's type and default, as pydantic takes them."""
+    from pydantic.fields import Field, FieldInfo
+
+    # An alias lets a parameter have a name that pydantic reserves, such as `schema`.
+    if parameter.default is parameter.empty:
+        return hint, Field(alias=parameter.name)
+    if isinstance(parameter.default, FieldInfo):
+        return Annotated[hint, parameter.default], Field(alias=parameter.name)
+    return hint, Field(parameter.default, alias=parameter.name)
+
+
+def _in_words(problem: Mapping[str, Any]) -> str:
+    """Names the argument at fault, and the field or item within it."""
+    # Pydantic's path also names the member of a union that it tried.
+    union_member = r"int|float|str|bool|.*\[.*|constrained-.*"
+    parameter, *inner = map(str, problem["loc"])
+    path = ".".join([parameter, *(part for part in inner if not re.fullmatch(union_member, part))])
+    if problem["type"] == "missing":
+        return f"{path} is missing"
+    return f"{path}={problem['input']!r:.80}: {problem['msg']}"

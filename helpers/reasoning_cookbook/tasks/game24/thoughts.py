@@ -35,7 +35,7 @@ def read_value(reply: str) -> float:
 
 
 # %% game24_space
-def game24_space(problem: Problem, model: ModelHandle, depth: int, max_tokens: int) -> Space:
+def game24_space(problem: Problem, model: ModelHandle, depth: int, max_tokens: int | None) -> Space:
     """A state is the numbers that are left, sorted, as exact fractions."""
     numbers = numbers_in(problem.question)
     start = tuple(sorted(map(Fraction, numbers)))
