@@ -1,16 +1,15 @@
 """The `reasoning-cookbook` command."""
 
 import io
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from reasoning_cookbook.backends import local_server
-from reasoning_cookbook.bundled import NOTEBOOKS, workspace
+from reasoning_cookbook.bundled import NOTEBOOKS
 from reasoning_cookbook.cli import compare, own_tasks
+from reasoning_cookbook.cli.local_model import local_model
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.views.scoreboard import printable
 
@@ -24,6 +23,7 @@ def cookbook() -> None:
 
 app.command()(compare.compare)
 app.command()(own_tasks.tasks)
+app.command()(local_model)
 
 
 @app.command()
@@ -55,20 +55,6 @@ def capture(
             raise Halt(f"{name} is unfinished: {len(unfinished)} runs stopped early. {unfinished[0].detail}")
         typer.echo(f"{name}: complete, {len(live.capture.calls):,} calls.", err=True)
     typer.echo(f"To replay these in the notebooks, set COOKBOOK_CAPTURES={root}", err=True)
-
-
-@app.command()
-def local_model(
-    folder: Annotated[Path | None, typer.Option("--dir", help="Server and weights; by default .local-model.")] = None,
-    port: int = local_server.PORT,
-    slots: Annotated[int, typer.Option(min=1, help="Requests at once. Each takes 1.6 GB of memory.")] = 2,
-) -> None:
-    """Set up and start the open model behind the shipped captures. It runs until Ctrl-C."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
-    with local_server.serving((folder or workspace() / ".local-model").resolve(), port, slots) as server:
-        typer.echo("Ready. To run the notebooks on it, in another terminal:")
-        typer.echo(f"COOKBOOK_MODEL={local_server.NAME} COOKBOOK_BASE_URL=http://127.0.0.1:{port} make lab")
-        raise typer.Exit(server.wait())
 
 
 @app.command()

@@ -1,0 +1,84 @@
+"""Finding, fetching and running the programs that a local server needs."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from reasoning_cookbook.backends.faults import LiveError
+from reasoning_cookbook.backends.servers import fetch_json
+
+_START_SECONDS = 300
+
+
+def say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)
+
+
+def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> None:
+    if code := subprocess.run(command, env=environment, check=False).returncode:
+        raise LiveError(f"`{' '.join(map(str, command))}` failed with exit code {code}. Its own words are above.")
+
+
+def program_in(prefix: Path, name: str) -> str | None:
+    places = [str(prefix / place) for place in ("bin", "bin/Release", "Library/bin", "Scripts")]
+    return shutil.which(name, path=os.pathsep.join(places))
+
+
+def from_conda_forge(prefix: Path, package: str, name: str, otherwise: str) -> str:
+    """The program `name`, after installing its package under `prefix` if need be."""
+    if not program_in(prefix, name):
+        installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+        if installer is None:
+            raise LiveError(f"{name} is missing. {otherwise}, or install micromamba or conda so that it is fetched.")
+        say(f"Fetching {package} from conda-forge.")
+        run(installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", package)
+    return program_in(prefix, name) or name
+
+
+def download_weights(repository: str, revision: str, folder: Path | None = None) -> Path:
+    """Into `folder`, or else into the hub's own cache."""
+    try:
+        from huggingface_hub import snapshot_download
+    except ImportError:
+        raise LiveError('Fetching the weights needs huggingface_hub: run pip install ".[local]".') from None
+    say(f"Fetching {repository}.")
+    files = ["*.json", "*.safetensors", "*.jinja", "merges.txt"]
+    try:
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=files, local_dir=folder))
+    except Exception as error:  # The hub's client has errors of many kinds, and no base for them.
+        raise LiveError(f"Cannot fetch {repository} from Hugging Face: {error}") from None
+
+
+def require_free(port: int) -> None:
+    if any(_answers(f"http://127.0.0.1:{port}/{page}") for page in ("health", "api/version")):
+        raise LiveError(f"A server already answers on port {port}. Use it, stop it, or choose another --port.")
+
+
+@contextmanager
+def started(
+    command: Sequence[str], ready_url: str, log: Path, environment: Mapping[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("wb") as output:
+        server = subprocess.Popen(command, env=environment, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + _START_SECONDS
+        while not _answers(ready_url):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise LiveError(f"{Path(command[0]).name} did not start. See {log}.")
+            time.sleep(0.2)
+        yield server
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def _answers(url: str) -> bool:
+    try:
+        return bool(fetch_json(url, timeout=2))
+    except (OSError, ValueError):
+        return False

@@ -1,0 +1,47 @@
+"""The command `local-model`."""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from platformdirs import user_cache_path
+
+from reasoning_cookbook.backends.local import llama_cpp, ollama
+from reasoning_cookbook.backends.local.llama_cpp_build import LlamaCpp
+from reasoning_cookbook.backends.local.programs import require_free
+from reasoning_cookbook.bundled import workspace
+
+MODELS = (*llama_cpp.RECIPES, ollama.NAME)
+PORT = 11435  # One above Ollama's own, which a reader may be using.
+
+
+def local_model(
+    model: Annotated[str, typer.Option(metavar="ID", help=f"One of: {', '.join(MODELS)}.")] = MODELS[0],
+    folder: Annotated[Path | None, typer.Option("--dir", help="Server and weights; by default your cache.")] = None,
+    port: int = PORT,
+    slots: Annotated[int, typer.Option(min=1, help="Requests at once.")] = 2,
+    build: Annotated[bool, typer.Option("--build", help="Compile llama.cpp for this processor.")] = False,
+    source: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own checkout of llama.cpp.")] = None,
+) -> None:
+    """Set up and start an open model behind the shipped captures. It runs until Ctrl-C."""
+    if model not in MODELS:
+        raise typer.BadParameter(f"There is no local model {model!r}. Choose from: {', '.join(MODELS)}.")
+    require_free(port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the server is stopped too.
+    folder = (folder or _default_folder()).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    if model == ollama.NAME:
+        serving = ollama.serving(folder, port, slots)
+    else:
+        serving = llama_cpp.serving(model, LlamaCpp(folder, build, source and source.resolve()), port, slots)
+    with serving as server:
+        typer.echo("Ready. To run the notebooks on it, in another terminal:")
+        typer.echo(f"COOKBOOK_MODEL={model} COOKBOOK_BASE_URL=http://127.0.0.1:{port} make lab")
+        raise typer.Exit(server.wait())
+
+
+def _default_folder() -> Path:
+    """Outside the checkout, so that every clone shares it, unless the checkout has the files already."""
+    in_checkout = workspace() / ".local-model"
+    return in_checkout if in_checkout.is_dir() else user_cache_path("reasoning-cookbook")
