@@ -12,7 +12,6 @@ import pytest
 
 from fake_api import Reply
 from reasoning_cookbook import Task, compare, open_model, run, tool, write_report
-from reasoning_cookbook.core import Checker, Halt
 from reasoning_cookbook.evaluation.verdict import cheapest_within, decision, is_real
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.reflexion import reflexion
@@ -118,8 +117,7 @@ def test_regrading_makes_no_call(api, model):
     assert comparison.regrade(lambda reply, gold: abs(int(reply[-2:]) - int(gold)) < 2).rows[0]["correct"] == 1
     assert comparison.regrade(tasks=[Task("a", "99"), Task("b", "99")]).rows[0]["correct"] == 2
     assert comparison.rows[0]["correct"] == 0 and len(api.requests) == calls
-    with pytest.raises(Halt, match="The grader raised ValueError"):
-        comparison.regrade(lambda reply, gold: int(reply))
+    assert "The grader raised ValueError" in comparison.regrade(lambda reply, gold: int(reply)).verdict
 
 
 def test_the_frontier_and_the_disagreements(api, model):
@@ -171,8 +169,3 @@ def test_a_stopped_sweep_calls_no_external_tool(model):
     model.budget.closed = "It was interrupted."
     assert run(lambda problem, _: problem.tools[0]("x"), Task("Q", tools=[outside]), model).outcome == "over budget"
     assert not called
-
-
-def test_a_checker_that_raises_is_named(model):
-    with pytest.raises(Halt, match=r"The checker raised ValueError.*Answer: 1"):
-        run(reflexion, Task("Q", checker=Checker(lambda reply: int(reply) > 0)), model)

@@ -1,10 +1,11 @@
 """LLM reasoning paradigms, run against captured or live models."""
 
-from reasoning_cookbook.core import Task, ToolError
+from reasoning_cookbook.core import Checker, Task, ToolError
 from reasoning_cookbook.evaluation.reasoning import areason, reason
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.sweep import compare, forecast
 from reasoning_cookbook.grading import grade
+from reasoning_cookbook.model.judging import judge
 from reasoning_cookbook.model.source import open_model
 from reasoning_cookbook.tasks.files import load_tasks
 from reasoning_cookbook.tools import tool
@@ -12,12 +13,14 @@ from reasoning_cookbook.views import scoreboard, trace  # noqa: F401 (they regis
 from reasoning_cookbook.views.report import write_report
 
 __all__ = [
+    "Checker",
     "Task",
     "ToolError",
     "areason",
     "compare",
     "forecast",
     "grade",
+    "judge",
     "load_tasks",
     "open_model",
     "reason",

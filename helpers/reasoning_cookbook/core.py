@@ -5,13 +5,14 @@ from __future__ import annotations
 import copy
 import html
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, singledispatch
 from typing import Any, Literal, TypeVar
 
 from reasoning_cookbook.grading import kind_of
+from reasoning_cookbook.grading.choices import MAX_CHOICES, letter_of, listed, without_labels
 from reasoning_cookbook.grading.kinds import AnswerKind as AnswerKind
 
 Number = TypeVar("Number", int, float)
@@ -29,6 +30,7 @@ class Outcome(StrEnum):
     REFUSED = "refused"
     API_ERROR = "API error"
     OVER_BUDGET = "over budget"
+    CHECKER_FAILED = "checker failed"
 
 
 class Exactly(int):
@@ -157,7 +159,8 @@ class Check(int):
 class Checker:
     """Says whether a reply is good enough: `accepts(reply)` returns a truth value, or `(ok, reason)`.
 
-    An oracle decides by looking at the gold answer. The checker that a paradigm is handed returns a `Check`.
+    It may be async, and may also take `task`. An oracle decides by looking at the gold answer.
+    The checker that a paradigm is handed returns a `Check`.
     """
 
     accepts: Callable[..., Any]
@@ -173,30 +176,45 @@ class Problem:
     examples: Sequence[Example] = ()
     checker: Checker | None = None
     kind: AnswerKind = AnswerKind.UNKNOWN
+    choices: Sequence[str] = ()  # The question lists them already, lettered from A.
 
 
 @dataclass(frozen=True)
 class Task:
-    """A question and its gold answer. With no answer, a run is shown but not graded.
+    """A question and its gold answer, or a list of accepted ones. With no answer, a run is shown but not graded.
 
-    `grader(reply, answer)` stands in for `grade`, and needs no answer if it can tell without one.
+    `system`, `context` and `choices` are written into `question`, which is then all that the model sees of the task.
+    With `choices`, give the answer as a letter, a choice's text or a position from 0. It is kept as the letter.
+
+    `grader(reply, answer)` stands in for `grade`, and needs no answer if it can tell without one. It may be async,
+    take `task`, and return `(ok, reason)`.
     To run one task several times, give each copy its own `sample`. Otherwise they share their replies.
     """
 
     question: str
-    answer: str | None = None
+    answer: str | Sequence[str] | None = None
     tools: Sequence[Tool] = ()
+    choices: Sequence[str] = field(default=(), repr=False, kw_only=True)
+    context: str = field(default="", repr=False, kw_only=True)
+    system: str = field(default="", repr=False, kw_only=True)
     examples: Sequence[Example] = field(default=(), repr=False, kw_only=True)
     checker: Checker | None = field(default=None, repr=False, kw_only=True)
-    grader: Callable[[str, Any], bool] | None = field(default=None, repr=False, kw_only=True)
+    grader: Callable[..., Any] | None = field(default=None, repr=False, kw_only=True)
     tags: dict[str, Any] = field(default_factory=dict, kw_only=True)
     sample: int = field(default=0, repr=False, kw_only=True)
+    # What was written before and after the question, so that `dataclasses.replace` does not write it twice.
+    _frame: tuple[str, str] | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.question, str) or not self.question.strip():
             raise ValueError(f"A task's question must be text that is not blank, not {self.question!r}.")
-        if self.answer is not None:
-            object.__setattr__(self, "answer", str(self.answer))
+        if not isinstance(self.context, str) or not isinstance(self.system, str):
+            raise TypeError("A task's context and system prompt must be text.")
+        if callable(self.checker):
+            object.__setattr__(self, "checker", Checker(self.checker))
+        self._read_choices()
+        self._read_answer()
+        self._frame_question()
         for candidate in self.tools:
             if not isinstance(candidate, Tool):
                 raise TypeError(f"{candidate!r} is not a tool. Decorate the function with @tool.")
@@ -204,9 +222,58 @@ class Task:
         if repeated := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"Two of the task's tools are called {min(repeated)!r}.")
 
+    def _read_choices(self) -> None:
+        if isinstance(self.choices, str | Mapping | Set):
+            raise TypeError(f"A task's choices are a list of texts, not {self.choices!r}.")
+        choices = [str(choice).strip() for choice in self.choices]
+        if len(choices) == 1 or len(choices) > MAX_CHOICES or not all(choices):
+            raise ValueError(f"A task has from 2 to {MAX_CHOICES} choices, none of them blank, not {choices}.")
+        object.__setattr__(self, "choices", tuple(without_labels(choices)))
+
+    def _read_answer(self) -> None:
+        if self.answer is None:
+            return
+        given = self.answer if isinstance(self.answer, list | tuple) else [self.answer]
+        answers = tuple(dict.fromkeys(letter_of(each, self.choices) if self.choices else str(each) for each in given))
+        if not answers:
+            raise ValueError("A task's list of accepted answers is empty. For a task with no answer, give None.")
+        object.__setattr__(self, "answer", answers if len(answers) > 1 else answers[0])
+
+    def _frame_question(self) -> None:
+        before = "".join(f"{part}\n\n" for part in (self.system, self.context) if part)
+        after = f"\n\n{listed(self.choices)}" if self.choices else ""
+        old_before, old_after = self._frame or (before, after)
+        asked = self.question.removeprefix(old_before).removesuffix(old_after)
+        if after.strip() in asked:
+            after = ""
+        object.__setattr__(self, "question", f"{before}{asked}{after}")
+        object.__setattr__(self, "_frame", (before, after))
+
+    @property
+    def user_turn(self) -> str:
+        """The question without the system prompt, which is sent in its own place."""
+        return self.question.removeprefix(f"{self.system}\n\n") if self.system else self.question
+
+    @property
+    def answers(self) -> Sequence[str]:
+        """Every accepted answer."""
+        return (self.answer,) if isinstance(self.answer, str) else self.answer or ()
+
+    @property
+    def gold(self) -> str | None:
+        """The accepted answers as one text, to be shown."""
+        return None if self.answer is None else " | ".join(self.answers)
+
     @property
     def kind(self) -> AnswerKind:
-        return AnswerKind.UNKNOWN if self.answer is None or self.grader else kind_of(self.answer)
+        if self.choices:
+            return AnswerKind.CHOICE
+        if self.answer is None or self.grader:
+            return AnswerKind.UNKNOWN
+        kinds = {kind_of(answer) for answer in self.answers}
+        if len(kinds) == 1:
+            return kinds.pop()
+        return AnswerKind.LONG if AnswerKind.LONG in kinds else AnswerKind.NAME
 
 
 @dataclass(frozen=True)
@@ -266,7 +333,10 @@ def as_html(record: object) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Run:
-    """One paradigm on one task. `answer` is what the grader extracted from `reply`."""
+    """One paradigm on one task. `answer` is what the grader extracted from `reply`.
+
+    If the task's own grader or checker failed, `correct` is None and `ungraded` says why.
+    """
 
     paradigm: str
     task: Task
@@ -277,6 +347,9 @@ class Run:
     answer: str | None
     correct: bool | None
     steps: Sequence[Step]
+    grade_reason: str = field(default="", kw_only=True)  # if the task's own grader gave one
+    ungraded: str = field(default="", kw_only=True)
+    judge_steps: Sequence[Step] = field(default=(), kw_only=True)  # a judge's calls, which are no part of `usage`
 
     @cached_property
     def usage(self) -> Usage:

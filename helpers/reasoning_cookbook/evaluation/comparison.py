@@ -146,7 +146,7 @@ class Comparison:
         """An unfinished sweep may have no graded run yet. In a finished one, that is an error."""
         if not (are_graded := all(list(map(self._marks, arms)))) and self.finished:
             raise ValueError("No task has an answer, so there is no accuracy to compare.")
-        return are_graded
+        return are_graded and not self._ungraded()
 
     @property
     def verdict(self) -> str:
@@ -228,7 +228,7 @@ class Comparison:
     def _unfinished(self) -> str | None:
         stopped = [run for run in self.runs if is_unfinished(run)]
         if not stopped:
-            return None
+            return self._ungraded()
         causes = " or ".join(sorted({run.outcome.value for run in stopped}))
         counted, tasks = len(self._counted[self.arms[0]]), len(self[self.arms[0]])
         covered = f"The figures cover the {counted} of {tasks} tasks that every arm got through. " * (counted < tasks)
@@ -236,6 +236,20 @@ class Comparison:
             f"Unfinished, so there is no verdict: {len(stopped)} of {len(self.runs)} runs ended as {causes}. "
             f"{covered}{stopped[0].detail}"
         )
+
+    def _ungraded(self) -> str | None:
+        if not (causes := [run.ungraded for run in self.runs if run.ungraded]):
+            return None
+        return (
+            f"There is no verdict: {len(causes)} of {len(self.runs)} runs are ungraded. {causes[0]} "
+            "Mend that and run again: the replies are saved."
+        )
+
+    @property
+    def judge_usage(self) -> Usage:
+        """What a judge consumed, which is in no arm's cost. Equal replies share a call."""
+        calls = {step.call_id: step.usage for run in self.runs for step in run.judge_steps}
+        return sum(calls.values(), Usage())
 
     @cached_property
     def _usage(self) -> dict[str, Usage]:
@@ -258,7 +272,7 @@ class Comparison:
         for arm, runs in self._counted.items():
             for run in runs:
                 if run.correct is not None:
-                    scores[arm][run.task.question, run.task.answer] += run.correct
+                    scores[arm][run.task.question, run.task.gold] += run.correct
         return {arm: list(by_task.values()) for arm, by_task in scores.items()}
 
     @property

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from reasoning_cookbook.branches import in_lane
-from reasoning_cookbook.core import Halt, Outcome, Problem, Run, Stop, Task, copy_tools
-from reasoning_cookbook.grading import extract_answer, grade
+from reasoning_cookbook.core import Outcome, Problem, Run, Stop, Task, copy_tools
+from reasoning_cookbook.grading import extract_answer, read_against
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.model.judging import Judge, judge_steps
+from reasoning_cookbook.model.own_functions import OwnFunction, Undecided
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 from reasoning_cookbook.model.traced_checker import traced_checker
@@ -29,11 +31,15 @@ def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:
         raise TypeError(f"run() takes a Task, as in Task(question, answer), not {type(task).__name__}.")
     if not isinstance(model, Model):
         raise TypeError(f"run() takes a model from open_model(), not {type(model).__name__}.")
-    trace = Trace(task.sample)
+    trace = Trace(task.sample, task.system)
     handle = ModelHandle(model, trace)
     tools = [traced_tool(tool, task.question, model, trace) for tool in copy_tools(task.tools)]
-    checker = task.checker and traced_checker(task.checker, trace)
-    problem = Problem(task.question, tools, task.examples, checker, task.kind)
+    checker = task.checker and traced_checker(task.checker, task, model, trace)
+    problem = Problem(task.user_turn, tools, task.examples, checker, task.kind, task.choices)
+    if task.grader is not None:
+        _own_grader(task.grader)  # One that cannot be called is refused before anything is paid for.
+    if isinstance(task.grader, Judge):
+        task.grader.share_cap(model)  # What it spent before a sweep was resumed counts from the first call.
     outcome, detail = Outcome.ANSWERED, ""
     try:
         with in_lane(trace.root):
@@ -49,27 +55,50 @@ def run(paradigm: Paradigm, task: Task, model: Model, **options: Any) -> Run:
 
     reply = None if returned is None else str(returned)
     source = "; ".join(trace.sources)
-    return graded(Run(name_of(paradigm), task, source, outcome, detail, reply, None, None, tuple(trace.steps)), task)
+    finished = Run(name_of(paradigm), task, source, outcome, detail, reply, None, None, tuple(trace.steps))
+    return graded(finished, task, model)
 
 
 def is_right(reply: str | None, task: Task) -> bool | None:
-    """None if the task has neither an answer nor a grader."""
-    if task.grader is not None:
-        try:
-            return reply is not None and bool(task.grader(reply, task.answer))
-        except Exception as error:
-            raise Halt(
-                f"The grader raised {error!r} on the reply {str(reply)[-200:]!r}. Mend it and run again: "
-                "the replies are saved."
-            ) from error
-    return None if task.answer is None else grade(reply or "", task.answer)
+    """None if the task has neither an answer nor a grader, or its grader failed."""
+    return _mark(reply, task).correct
 
 
-def graded(finished: Run, task: Task) -> Run:
-    """The run, with its reply read against `task`. This makes no call."""
-    correct = is_right(finished.reply, task)
-    answer = extract_answer(finished.reply or "", None if task.grader else task.answer)
+def graded(finished: Run, task: Task, model: Model | None = None) -> Run:
+    """The run, with its reply read against `task`. Only a judge makes a call, under the cap of `model`."""
+    checker_faults = [step.error for step in finished.steps if step.kind == "check" and step.error]
+    with judge_steps(model) as judged:
+        mark = _Mark(None, None, ungraded=checker_faults[0]) if checker_faults else _mark(finished.reply, task)
     outcome, detail = finished.outcome, finished.detail
     if outcome is Outcome.ANSWERED or detail == _NO_ANSWER:
-        outcome, detail = (Outcome.NO_ANSWER, _NO_ANSWER) if answer is None and not correct else (Outcome.ANSWERED, "")
-    return replace(finished, task=task, outcome=outcome, detail=detail, answer=answer, correct=correct)
+        has_answer = mark.answer is not None or mark.correct
+        outcome, detail = (Outcome.ANSWERED, "") if has_answer else (Outcome.NO_ANSWER, _NO_ANSWER)
+    return replace(finished, task=task, outcome=outcome, detail=detail, judge_steps=tuple(judged), **mark._asdict())
+
+
+class _Mark(NamedTuple):
+    answer: str | None
+    correct: bool | None
+    grade_reason: str = ""
+    ungraded: str = ""
+
+
+def _mark(reply: str | None, task: Task) -> _Mark:
+    if task.grader is None and task.answer is not None:
+        return _Mark(*read_against(reply or "", task.answers, task.choices))
+    answer = extract_answer(reply or "", choices=task.choices)
+    if task.grader is None:
+        return _Mark(answer, None)
+    if reply is None:
+        return _Mark(None, False)
+    try:
+        check = _own_grader(task.grader).check(reply, task)
+    except Undecided as fault:
+        return _Mark(answer, None, ungraded=str(fault))
+    except Stop as stop:
+        return _Mark(answer, None, ungraded=f"The judge's call ended as {stop.outcome}. {stop}")
+    return _Mark(answer, check.passed, check.reason)
+
+
+def _own_grader(grader: Callable[..., Any]) -> OwnFunction:
+    return OwnFunction(grader, "grader", ("reply", "answer"))

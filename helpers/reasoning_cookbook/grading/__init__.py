@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from reasoning_cookbook.grading.golds import read_gold
 from reasoning_cookbook.grading.kinds import AnswerKind
-from reasoning_cookbook.grading.reading import Reading, bare, parsed, read
-from reasoning_cookbook.grading.votes import code_answer, normal_answer
+from reasoning_cookbook.grading.reading import Reading, bare, chosen_letters, parsed, read
+from reasoning_cookbook.grading.votes import code_answer, normal_answer, prose_answer
 
 __all__ = ["extract_answer", "grade", "kind_of", "normal_answer", "read_against"]
 
@@ -23,7 +23,9 @@ def extract_answer(reply: str, gold: str | Sequence[str] | None = None, choices:
     if gold is not None:
         return read_against(reply, gold, choices).answer
     found = parsed(reply)
-    return code_answer(found) or bare(found.span) or None
+    if choices:
+        return chosen_letters(found, choices)
+    return code_answer(found) or prose_answer(found) or bare(found.span) or None
 
 
 def read_against(reply: str, gold: str | Sequence[str], choices: Sequence[str] = ()) -> Reading:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reasoning_cookbook.grading.clauses import claims
+from reasoning_cookbook.grading.cleaning import plain
 from reasoning_cookbook.grading.expressions import is_expression, normal_expression, without_subject
 from reasoning_cookbook.grading.kinds import AnswerKind
 from reasoning_cookbook.grading.letters import opening_choice
@@ -18,6 +19,8 @@ from reasoning_cookbook.grading.yes_or_no import MEANINGS, OPENING, stated_verdi
 _SURELY_A_CHOICE = re.compile(
     r"(?i:option|choice) |\(?[A-Za-z]\)(?: [\w$]|$)|[A-J](?:$|[,:] | (?:-|and|because|since) |\. (?:\S+ )*[a-z\d])"
 )
+_DEFINITION = re.compile(r"^(?:(?:def|class|function) \w+ ?[(:{]|SELECT\s)", re.MULTILINE)
+_FEWEST_WORDS_IN_A_SENTENCE = 4
 
 
 def normal_answer(reply: str, kind: AnswerKind = AnswerKind.UNKNOWN, choices: Sequence[str] = ()) -> str | None:
@@ -37,6 +40,8 @@ def normal_answer(reply: str, kind: AnswerKind = AnswerKind.UNKNOWN, choices: Se
     answer = bare(read.span)
     if kind is AnswerKind.UNKNOWN and _SURELY_A_CHOICE.match(answer) and opening_choice(answer):
         return chosen_letters(read, ())
+    if kind is AnswerKind.UNKNOWN and not stated_number(read.span) and (prose := prose_answer(read)):
+        return normal_prose(prose)
     return _normal_short_answer(read, answer, kind) if answer and not hedges(answer) else None
 
 
@@ -46,9 +51,19 @@ def code_answer(reply: Reply) -> str | None:
         return None
     stated = long_answer(reply.written, code=False) if reply.span.marked else reply.written
     points_at_code = "```" in reply.written and re.search(r"\b(?:above|code|function)\b", stated)
-    if "```" in stated or points_at_code or is_code(stated.partition("\n")[0]):
+    if "```" in stated or points_at_code or is_code(stated.partition("\n")[0]) or _DEFINITION.search(stated):
         return long_answer(reply.written, code=True) or None
     return None
+
+
+def prose_answer(reply: Reply) -> str | None:
+    """All that follows the Answer label, if it opens as a sentence or a letter does, and goes on."""
+    opening = reply.span.text
+    is_a_sentence = len(opening.split()) >= _FEWEST_WORDS_IN_A_SENTENCE or opening.endswith((",", ":"))
+    if not reply.span.marked or reply.span.boxed or not is_a_sentence or is_expression(opening):
+        return None
+    whole = long_answer(reply.written, code=False)
+    return whole if plain(whole).startswith(opening) and len(plain(whole)) > len(opening) + 1 else None
 
 
 def _normal_short_answer(reply: Reply, answer: str, kind: AnswerKind) -> str:

@@ -13,14 +13,29 @@ class Budget:
 
     def __init__(self, capture: Capture, cap: float = math.inf, token_cap: float = math.inf) -> None:
         self.cap, self.token_cap = cap, token_cap
-        self._capture = capture
+        self._captures = [capture]
+        self._outer: Budget | None = None
         self.closed: str | None = None  # Once a reason is set here, every call is refused with it.
         self._reservations: list[tuple[float, int]] = []
         self._settled = threading.Condition()
 
     @property
     def spent(self) -> float:
-        return self._capture.spent
+        return sum(capture.spent for capture in self._captures)
+
+    @property
+    def tokens(self) -> int:
+        return sum(capture.tokens for capture in self._captures)
+
+    def keep_within(self, outer: "Budget") -> None:
+        """From now on, what this model spends counts against `outer` too."""
+        with self._settled:
+            if outer in (self, self._outer) or outer._outer is self:
+                return
+            self._settled.wait_for(lambda: outer is self._outer or not self._reservations)
+            self._outer = outer
+            if self._captures[0] not in outer._captures:
+                outer._captures.append(self._captures[0])
 
     def reserve(self, worst_case: Usage, check_stop: Callable[[], None]) -> None:
         wanted = worst_case.cost_usd or 0.0, worst_case.tokens
@@ -31,6 +46,12 @@ class Budget:
                 self._settled.wait()
                 check_stop()
             self._reservations.append(wanted)
+        try:
+            if self._outer:
+                self._outer.reserve(worst_case, check_stop)
+        except BaseException:
+            self._release_own(worst_case)
+            raise
 
     def _refusal(self, dollars: float, tokens: int) -> str | None:
         if self.spent + sum(held for held, _ in self._reservations) + dollars > self.cap:
@@ -38,14 +59,19 @@ class Budget:
                 f"${self.spent:.4f} of the ${self.cap:g} cap is spent, and the next call could cost "
                 f"${dollars:.4f}. Raise max_cost (--max-cost) to go on."
             )
-        if self._capture.tokens + sum(held for _, held in self._reservations) + tokens > self.token_cap:
+        if self.tokens + sum(held for _, held in self._reservations) + tokens > self.token_cap:
             return (
-                f"{self._capture.tokens:,} of the {self.token_cap:,.0f} tokens allowed are used, and the next call "
+                f"{self.tokens:,} of the {self.token_cap:,.0f} tokens allowed are used, and the next call "
                 f"could use {tokens:,}. Raise max_total_tokens (--max-total-tokens) to go on."
             )
         return self.closed
 
     def release(self, worst_case: Usage) -> None:
+        if self._outer:
+            self._outer.release(worst_case)
+        self._release_own(worst_case)
+
+    def _release_own(self, worst_case: Usage) -> None:
         with self._settled:
             self._reservations.remove((worst_case.cost_usd or 0.0, worst_case.tokens))
             self._settled.notify_all()

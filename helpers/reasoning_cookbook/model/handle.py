@@ -140,6 +140,8 @@ class ModelHandle:
     def _prepare(
         self, asked: dict[str, Any], name: str
     ) -> tuple[Lane, Callable[[Callable[[float, str], None] | None], ModelCall]]:
+        if self._trace.system:
+            asked = asked | {"system": "\n\n".join(filter(None, [self._trace.system, asked.get("system")]))}
         request = self._model.wire_request(asked)
         lane, key, position = self._trace.begin(request)
         start = lane.clock

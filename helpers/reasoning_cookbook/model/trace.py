@@ -12,7 +12,8 @@ from reasoning_cookbook.core import Halt, Step
 
 
 class Trace:
-    def __init__(self, sample: int = 0) -> None:
+    def __init__(self, sample: int = 0, system: str = "") -> None:
+        self.system = system  # the task's system prompt, which opens that of every call
         self.stop = threading.Event()
         self.root = Lane((f"sample {sample}",) if sample else (), stop_flags=(*current_lane().stop_flags, self.stop))
         self.stateful_tools = threading.RLock()

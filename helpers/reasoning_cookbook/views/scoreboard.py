@@ -42,6 +42,9 @@ def _outcomes(row: dict[str, Any]) -> dict[str, str]:
 
 def caption(comparison: Comparison, full: bool = True) -> str:
     extra = "; an extra right answer is one beyond the cheapest arm's" if full else ""
+    if (judged := comparison.judge_usage).calls:
+        bill = f"${judged.cost_usd:.4f}" if judged.cost_usd is not None else f"{judged.tokens:,} tokens"
+        extra += f"; the judge's {judged.calls:,} calls ({bill}) are in no arm's cost"
     return f"{comparison.source}; tokens are means a run{extra}"
 
 

@@ -93,11 +93,12 @@ def mark_of(run: Run) -> str:
 def result_of(run: Run) -> str:
     mark = mark_of(run)
     extracted = "No answer" if run.answer is None else f"Extracted <b>{text(run.answer)}</b>"
-    gold = f" (gold: {text(run.task.answer)})" if mark == "wrong" and run.task.answer is not None else ""
+    gold = f" (gold: {text(run.task.gold)})" if mark == "wrong" and run.task.answer is not None else ""
+    grading = run.grade_reason or run.ungraded.removeprefix(run.detail)
     usage = run.usage
     price = "no price" if usage.cost_usd is None else f"${usage.cost_usd:.5f}"
     bill = f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {price}."
     return (
         f'<div style="padding:6px 8px;background-color:rgba({_TINTS[mark]},0.16)">{extracted}: {mark}{gold}. '
-        f"{quiet(f'{bill} Outcome: {run.outcome}. {run.detail}'.strip())}</div>"
+        f"{quiet(f'{bill} Outcome: {run.outcome}. {run.detail} {grading}'.strip())}</div>"
     )

@@ -1,0 +1,115 @@
+"""Calls a reader's grader or checker, however it is written, and reads what it returns."""
+
+import inspect
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from reasoning_cookbook.core import Check, Halt, Stop, Task
+
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class Undecided(Exception):
+    """A grader or checker could not say whether a reply is right. The message says why."""
+
+
+class OwnFunction:
+    """`usual` names what the function is given, in order. One with a parameter called `task` gets that too."""
+
+    def __init__(self, function: Callable[..., Any], role: str, usual: tuple[str, ...]) -> None:
+        self._function = function
+        name = getattr(function, "__name__", "<lambda>")
+        self._title = f"The {role}" if name == "<lambda>" else f"The {role} {name}"
+        if not callable(function):
+            raise TypeError(f"A {role} is a function, not {function!r}.")
+        self._positional, self._keywords = self._parameters(usual)
+
+    @property
+    def takes_task(self) -> bool:
+        return "task" in (*self._positional, *self._keywords)
+
+    def call(self, **given: Any) -> Any:
+        return self._function(*(given[name] for name in self._positional), **{k: given[k] for k in self._keywords})
+
+    def check(self, reply: str, task: Task) -> Check:
+        """Raises `Undecided` if the function raises or exits."""
+        try:
+            found = self.call(reply=reply, answer=task.answer, task=task)
+            return self._as_check(_awaited(found) if inspect.isawaitable(found) else found)
+        except (Halt, Stop, Undecided):
+            raise
+        except (Exception, SystemExit) as error:
+            raise Undecided(f"{self._title} raised {error!r} on the reply {reply[-200:]!r}.") from error
+
+    def _parameters(self, usual: tuple[str, ...]) -> tuple[list[str], list[str]]:
+        try:
+            signature = inspect.signature(self._function)
+        except ValueError:  # Some built-in functions have none.
+            return list(usual), []
+        parameters = signature.parameters
+        names = [name for name, parameter in parameters.items() if parameter.kind in _POSITIONAL]
+        others = [name for name in names if name != "task"]
+        takes_any = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters.values())
+        positional = list(usual) if takes_any or len(others) >= len(usual) else ["reply"]
+        keywords = []
+        if "task" in names[: len(positional) + 1]:
+            positional.insert(names.index("task"), "task")
+        elif "task" in parameters:
+            keywords.append("task")
+        try:
+            signature.bind(*positional, **dict.fromkeys(keywords))
+        except TypeError:
+            wanted = ", ".join(usual)
+            raise ValueError(f"{self._title} takes {signature}. Give it ({wanted}) or ({wanted}, task).") from None
+        return positional, keywords
+
+    def _as_check(self, found: Any) -> Check:
+        if isinstance(found, Check):
+            return found
+        is_pair = isinstance(found, tuple | list) and len(found) == 2
+        has_reason = is_pair and (isinstance(found, tuple) or isinstance(found[0], bool))
+        passed, reason = found if has_reason else (found, "")
+        is_score = isinstance(passed, float) and passed not in (0, 1)
+        # Each of these is true whatever it says, so that "incorrect" would pass.
+        if is_score or (isinstance(passed, str | bytes | Mapping | Iterator | tuple) and passed):
+            what = "string" if isinstance(passed, str) else type(passed).__name__
+            raise Halt(
+                f"{self._title} returned the {what} {repr(passed)[:80]}, which would count as a pass. "
+                "Return True or False, or (ok, reason), and run again: the replies are saved."
+            )
+        return Check(bool(passed), str(reason or ""))
+
+
+def _awaited(pending: Awaitable[Any]) -> Any:
+    import asyncio
+
+    async def outcome() -> tuple[Any, SystemExit | None]:
+        try:
+            return await pending, None
+        except SystemExit as exiting:  # It would end the loop for every other run.
+            return None, exiting
+
+    value, exiting = asyncio.run_coroutine_threadsafe(outcome(), _event_loop()).result()
+    if exiting:
+        raise exiting
+    return value
+
+
+_STARTING = threading.Lock()
+
+
+def _event_loop() -> Any:
+    """One loop on its own thread: a notebook's is busy, and a reader's async client is bound to the first it meets."""
+    with _STARTING:
+        return _started_loop()
+
+
+@cache
+def _started_loop() -> Any:
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
