@@ -7,6 +7,7 @@ from typing import Any
 from reasoning_cookbook.model.messages import thinking_settings
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot
+from reasoning_cookbook.paradigms.code_as_action import code_as_action
 from reasoning_cookbook.paradigms.direct import direct, few_shot_direct
 from reasoning_cookbook.paradigms.lats import lats
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
@@ -41,6 +42,7 @@ NEEDS: dict[Callable[..., Any], tuple[str, ...]] = {
     tree_of_thoughts: (),
     lats: ("tools", "checker"),
     thinking: (),
+    code_as_action: (),
 }
 PARADIGMS = {paradigm.__name__: paradigm for paradigm in NEEDS}
 

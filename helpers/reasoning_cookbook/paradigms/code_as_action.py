@@ -1,0 +1,90 @@
+"""Code as action: PAL (Gao et al. 2022, arXiv 2211.10435) and CodeAct (Wang et al. 2024, arXiv 2402.01030)."""
+
+from collections import Counter
+from dataclasses import replace
+
+from reasoning_cookbook.core import Outcome, Problem, Stop
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.paradigms.actions import find_answer
+from reasoning_cookbook.paradigms.programs import as_functions, function_name, printed_answer, programs_in, report
+from reasoning_cookbook.paradigms.worked_programs import worked_programs
+from reasoning_cookbook.sandbox import Limits, Sandbox
+from reasoning_cookbook.tools.calling import menu
+
+# %% code_prompt
+WRITE_CODE = """Answer the question by writing Python. Write one ```python block, and stop. It is run for you.
+You may import math, re, json, itertools, collections, datetime, decimal and statistics, and nothing else."""
+CODE_ACT = """Print what you need to know, and wait for the observation. Variables last from one block to the next.
+When you know the answer, write "Answer: ..." in place of code."""
+PAL = "The program must print the answer, and nothing else."
+FUNCTIONS = "These functions exist already. Call them to get facts. Never define them, and never make up a value:"
+LAST_CHANCE = 'No more code can be run. Give your best answer now, as "Answer: ...".'
+
+
+def code_opening(problem: Problem, pal: bool) -> tuple[str, list[str]]:
+    """The system prompt, and the worked examples as turns."""
+    system = f"{WRITE_CODE}\n{PAL if pal else CODE_ACT}"
+    if problem.tools:
+        functions = [replace(tool, name=function_name(tool.name)) for tool in problem.tools]
+        system += f"\n\n{FUNCTIONS}\n{menu(functions, '()', problem.examples)}"
+    turns = []
+    for example in problem.examples:
+        turns.append(example.question)
+        for program, observation in worked_programs(example, problem.tools):
+            turns += [f"```python\n{program}\n```", f"Observation: {observation}"]
+        if pal:
+            turns.pop()  # The last output is the answer, so the model never reads it.
+        else:
+            turns.append(f"Answer: {example.answer}")
+    return system, turns
+
+
+# %% first_program
+def first_program(reply: str) -> tuple[str | None, str]:
+    """The code to run, and the reply up to there. An output that the model went on to imagine is dropped."""
+    programs, answer = programs_in(reply), find_answer(reply)
+    if programs and not (answer and answer.start < programs[0].start):
+        return programs[0].code, reply[: programs[0].end]
+    is_bare_code = not answer and any(line.startswith("print(") for line in reply.splitlines())
+    return (reply if is_bare_code else None), reply
+
+
+# %% code_as_action
+def code_as_action(
+    problem: Problem,
+    model: ModelHandle,
+    *,
+    pal: bool = False,
+    max_steps: int = 10,
+    max_repeats: int | None = 3,
+    limits: Limits | None = None,
+    max_tokens: int | None = None,
+) -> str:
+    """The model acts by writing Python, in which the tools are functions. With `pal`, what it prints is the answer."""
+    if max_steps < 1:
+        raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
+    system, examples = code_opening(problem, pal)
+    history, seen = [*examples, problem.question], Counter[tuple[str, str]]()
+    outcome, why = Outcome.STEP_LIMIT, f"No answer after {max_steps} programs."
+
+    def next_turn() -> tuple[str | None, str]:
+        reply = model.ask(history, system=system, max_tokens=max_tokens, stop=["\nObservation:"], name="turn")
+        return first_program(reply)
+
+    with Sandbox(as_functions(problem.tools), limits) as sandbox:
+        for _ in range(max_steps):
+            code, said = next_turn()
+            if code is None:
+                return said
+            ran = sandbox.run(code)
+            model.note("program", observation := report(ran), code=code)
+            if pal and (ran.output or ran.value) and not (ran.error or ran.redefined):
+                return printed_answer(ran, problem.kind)
+            history += [said, f"Observation: {observation}"]
+            seen[code, observation] += 1
+            if seen[code, observation] == max_repeats:
+                outcome, why = Outcome.REPEATING, f"The same program gave the same output {max_repeats} times."
+                break
+    history[-1] += f"\n{LAST_CHANCE}"
+    code, said = next_turn()
+    raise Stop(outcome, why, answer=said if code is None else None)
