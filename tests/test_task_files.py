@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reasoning_cookbook import load_tasks
-from reasoning_cookbook.tasks.files import tables
+from reasoning_cookbook.tasks.files import sources
 
 ROWS = [["Whose café; or, which?", "007"], ['Two\nlines, "quoted"', "NA"], ["Half?", "1/2"], ["Price?", "1.50"]]
 
@@ -49,6 +49,7 @@ def workbook(tmp_path):
     return save
 
 
+@pytest.mark.filterwarnings("ignore:.*Windows-1252")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("above", [[], [["Questions"], ["Exported, today"], []]])
@@ -95,8 +96,8 @@ def test_one_of_several_sheets_has_to_be_named(workbook):
 def test_gsm8k_answers_named_columns_and_tags(saved):
     line = json.dumps({"question": "q", "answer": "9 * 2 = 18\n#### 1,800", "gold": 1800.0})
     assert read(saved(line, "tasks.jsonl")) == [["q", "1,800"]]
-    (task,) = load_tasks(saved("Frage;Antwort;level\nWas?;3,5;hard\n"), question="frage", answer="Antwort")
-    assert (task.question, task.answer, task.tags) == ("Was?", "3,5", {"level": "hard"})
+    (task,) = load_tasks(saved("Frage;Antwort;level\nWas?;35;hard\n"), question="frage", answer="Antwort")
+    assert (task.question, task.answer, task.tags) == ("Was?", "35", {"level": "hard"})
     assert read(saved('question\tanswer\n"Hi" means?\thello\n', "tasks.tsv")) == [['"Hi" means?', "hello"]]
 
 
@@ -117,7 +118,7 @@ def test_gsm8k_answers_named_columns_and_tags(saved):
         ("a.csv", b"\x89PNG\0\0", "not text"),
         ("a.jsonl", '{"question": "a", "answer": 1}\n{"question": "b"}\n', "line 2: the answer is missing"),
         ("a.jsonl", '{"question": "a", "answer": 1}\n{"question": \n{"question": "c"}', "line 2: this is not JSON"),
-        ("a.json", '[{"question": "a", "answer": [1, 2]}]', "item 1: 'answer' is a list"),
+        ("a.json", '[{"question": "a", "answer": [[1, 2]]}]', "item 1: 'answer' is a list"),
         ("a.json", '[{"question": "a", "answer": 1, "answer": 2}]', "given twice"),
         ("a.json", "[" * 100_000, "nested too deeply"),
         ("a.json", "[1]", "item 1: expected an object"),
@@ -131,7 +132,7 @@ def test_what_is_ambiguous_or_missing_is_named_with_its_row(saved, name, content
 
 
 def test_a_file_over_the_limit_is_refused_unread(saved, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 10)
     with pytest.raises(ValueError, match="the limit is 10"):
         load_tasks(saved("question,answer\na,1\n"))
 

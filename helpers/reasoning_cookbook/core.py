@@ -12,7 +12,7 @@ from functools import cached_property, singledispatch
 from typing import Any, Literal, TypeVar
 
 from reasoning_cookbook.grading import kind_of
-from reasoning_cookbook.grading.choices import MAX_CHOICES, letter_of, listed, without_labels
+from reasoning_cookbook.grading.choices import MAX_CHOICES, are_listed, letter_of, listed, without_labels
 from reasoning_cookbook.grading.kinds import AnswerKind as AnswerKind
 
 Number = TypeVar("Number", int, float)
@@ -244,7 +244,7 @@ class Task:
         after = f"\n\n{listed(self.choices)}" if self.choices else ""
         old_before, old_after = self._frame or (before, after)
         asked = self.question.removeprefix(old_before).removesuffix(old_after)
-        if after.strip() in asked:
+        if self.choices and are_listed(self.choices, asked):
             after = ""
         object.__setattr__(self, "question", f"{before}{asked}{after}")
         object.__setattr__(self, "_frame", (before, after))

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from reasoning_cookbook.cli import judging, own_tasks
 from reasoning_cookbook.cli.options import option
 from reasoning_cookbook.cli.own_tasks import CheckerName, Column, GraderName, Sheet, load_examples
 from reasoning_cookbook.cli.user_code import load_function, load_module, load_tools
@@ -20,7 +21,7 @@ from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN
 from reasoning_cookbook.model.source import Model, open_model
 from reasoning_cookbook.paradigms.registry import PARADIGMS
 from reasoning_cookbook.paradigms.router import router
-from reasoning_cookbook.tasks.files import load_tasks
+from reasoning_cookbook.tasks.files import equipped
 from reasoning_cookbook.tools import calculator, folder_search
 from reasoning_cookbook.views.report import write_report
 from reasoning_cookbook.views.scoreboard import as_plain_text, caption, printable
@@ -30,7 +31,7 @@ _INTERRUPTED = 130
 
 
 def compare(
-    file: Annotated[Path | None, typer.Argument(metavar="[TASKS]", help="CSV, TSV, JSON, JSON Lines or xlsx.")] = None,
+    file: Annotated[Path | None, typer.Argument(metavar="[TASKS]", help=own_tasks.FORMATS)] = None,
     paradigms: Annotated[
         str | None, option("Your code", "A,B", f"Your own FILE.py:NAME, or any of: {', '.join(_NAMED)}.")
     ] = None,
@@ -43,7 +44,14 @@ def compare(
     examples: Annotated[Path | None, option("Your tasks", "FILE", "Worked examples, with a 'working' column.")] = None,
     question_column: Column = None,
     answer_column: Column = None,
+    template: own_tasks.Template = None,
+    system: own_tasks.System = None,
     sheet: Sheet = None,
+    encoding: own_tasks.Encoding = None,
+    decimal: own_tasks.Decimal = None,
+    judge: judging.JudgeName = None,
+    rubric: judging.Rubric = None,
+    judge_url: judging.JudgeUrl = None,
     limit: Annotated[int | None, option("Your tasks", "N", "Use the first N only.", min=1)] = None,
     model: Annotated[str | None, option("The model", "ID", "To call. Without one, --out is replayed.")] = None,
     base_url: Annotated[str | None, option("The model", "URL", "A server other than Anthropic's.")] = None,
@@ -59,7 +67,7 @@ def compare(
     """Compare paradigms on your tasks; run it again to resume. With no arguments, replay the shipped scoreboard."""
     require_margin(margin)
     if file is None:
-        if any([paradigms, tools, documents, model, out, checker, grader]):
+        if any([paradigms, tools, documents, model, out, checker, grader, judge, rubric, template, system]):
             raise typer.BadParameter("Give a task file too, or no arguments for the shipped scoreboard.")
         return _show_scoreboard(as_json)
     with redirect_stdout(sys.stderr):  # What the reader's code prints must not spoil the JSON.
@@ -71,11 +79,15 @@ def compare(
         own += [folder_search(documents)] if documents else []
         own += [calculator] if with_calculator and calculator not in own else []
         worked = load_examples(examples) if examples else getattr(load_module(tools), "EXAMPLES", ()) if tools else ()
-        columns: dict[str, Any] = {"question": question_column, "answer": answer_column, "sheet": sheet}
-        loaded = load_tasks(file, **columns, tools=own, examples=worked, checker=check, grader=grade)[:limit]
+        rules = judging.read_rubric(judge, rubric, grader)
+        reading = question_column, answer_column, template, system, sheet, encoding, decimal
+        read = own_tasks.read_tasks(file, *reading, has_grader=bool(grader or judge))
+        loaded = equipped(read[:limit], own, worked, check, grade)
         sweep.require_needs(arms, loaded)
         caps: dict[str, Any] = {"max_cost": max_cost, "max_total_tokens": max_total_tokens, "price": _price(price)}
         opened = _open(model, out, file, base_url=base_url, **caps)
+        if judge and rules:
+            loaded = judging.judged(loaded, judge, rules, opened, judge_url, base_url=base_url, **caps)
         if forecast:
             expected = sweep.forecast(arms, loaded, opened, workers=workers)
         else:
@@ -131,7 +143,9 @@ def _sweep(arms: sweep.Arms, loaded: list[Any], model: Model, workers: int, marg
 
 def _show(comparison: Comparison, model: Model, as_json: bool) -> None:
     if as_json:
-        spent = {"spent_usd": model.capture.spent if model.price else None, "spent_tokens": model.capture.tokens}
+        spent = {"spent_usd": model.budget.spent if model.price else None, "spent_tokens": model.budget.tokens}
+        if (judged := comparison.judge_usage).calls:
+            spent |= {"judge_calls": judged.calls, "judge_tokens": judged.tokens, "judge_cost_usd": judged.cost_usd}
         facts = {"source": comparison.source, "finished": comparison.finished, "verdict": comparison.verdict}
         typer.echo(json.dumps({"arms": comparison.rows, **facts, **spent}))
     else:

@@ -11,6 +11,11 @@ def listed(choices: Sequence[str]) -> str:
     return "\n".join(f"{letter}) {text}" for letter, text in zip(ascii_uppercase, choices, strict=False))
 
 
+def are_listed(choices: Sequence[str], question: str) -> bool:
+    pairs = zip(ascii_uppercase, choices, strict=False)
+    return all(any(f"{letter}{mark} {text}" in question for mark in ").:") for letter, text in pairs)
+
+
 def without_labels(choices: Sequence[str]) -> list[str]:
     """The texts of "A) 3 m", "B) 6 m", if each has its own letter."""
     pairs = zip(ascii_uppercase, choices, strict=False)

@@ -1,97 +1,72 @@
-"""Finds the header among a table's rows, and the question and the answer among its columns."""
+"""The names by which a task's parts are found among a table's columns."""
 
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from functools import lru_cache
+from itertools import islice
 
-from reasoning_cookbook.grading import grade
-from reasoning_cookbook.tasks.files.tables import Cell, Row, TaskFileError, Unreadable
+from reasoning_cookbook.tasks.files.cells import Cell, TaskFileError
 
 QUESTION_NAMES = ("question", "input", "prompt", "problem")
+OTHER_QUESTION_NAMES = ("instruction", "query", "message", "conversation", "question stem", "question text")
 ANSWER_NAMES = ("answer", "target", "gold", "expected")
-_ROWS_ABOVE_HEADER = 30
-
-Record = tuple[str, dict[str, Cell]]
+OTHER_ANSWER_NAMES = (
+    "answer key", "ideal", "correct answer", "accepted answer", "gold answer", "golden answer", "final answer",
+    "expected answer", "expected output", "reference answer", "ground truth", "answer index", "correct option",
+    "correct index",
+    "correct", "reference", "output", "solution", "completion",
+)  # fmt: skip
+CONTEXT_NAMES = ("context", "passage", "body", "paragraph", "article", "story", "background", "premise")
+SYSTEM_NAMES = ("system", "system prompt", "system message")
 
 
 def plain_name(name: Cell) -> str:
-    return " ".join(re.findall(r"[^\W_]+", name.casefold())) or name.strip() if isinstance(name, str) else ""
+    """In lower case, with "answerKey" and "Answer_Key" as "answer key"."""
+    return _plain_name(name) if isinstance(name, str) else ""
+
+
+@lru_cache(maxsize=1024)
+def _plain_name(name: str) -> str:
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", name).casefold())
+    return " ".join(words) or name.strip()
+
+
+def named(names: Iterable[Cell], wanted: Sequence[str]) -> list[str]:
+    """The columns with one of these names, or its plural."""
+    return [name for name in names if isinstance(name, str) and plain_name(name).removesuffix("s") in wanted]
+
+
+def called(names: Iterable[Cell], given: str) -> list[str]:
+    texts = [name for name in names if isinstance(name, str)]
+    return [name for name in texts if name == given] or [n for n in texts if plain_name(n) == plain_name(given)]
+
+
+def in_words(names: Iterable[Cell]) -> str:
+    return ", ".join(repr(name[:40]) for name in islice(names, 20) if isinstance(name, str) and name) or "none"
 
 
 @dataclass(frozen=True)
 class Role:
-    """The question or the answer, and the column that the reader has named for it, if any."""
+    """The question or the answer, and the column that the reader has named for it, if any.
+
+    Where no column has a `usual` name, the first of the `other` names that is there will do.
+    """
 
     label: str
     usual: Sequence[str]
+    other: Sequence[str]
     given: str | None
 
     def columns(self, names: Iterable[Cell]) -> list[str]:
-        names = [name for name in names if isinstance(name, str)]
+        names = list(names)
         if self.given is not None:
-            exact = [name for name in names if name == self.given]
-            return exact or [name for name in names if plain_name(name) == plain_name(self.given)]
-        return [name for name in names if plain_name(name).removesuffix("s") in self.usual]
+            return called(names, self.given)
+        return named(names, self.usual) or next(filter(None, (named(names, [name]) for name in self.other)), [])
 
-    def missing(self, names: Iterable[Cell]) -> TaskFileError:
+    def missing(self, names: Iterable[Cell], advice: str = "") -> TaskFileError:
         wanted = repr(self.given) if self.given is not None else f"for the {self.label} ({', '.join(self.usual)})"
-        found = ", ".join(repr(name[:40]) for name in islice(names, 12) if isinstance(name, str) and name) or "none"
         return TaskFileError(
-            f"there is no column {wanted}. The columns are: {found}. "
-            f"Name one with {self.label}= or --{self.label}-column."
+            f"there is no column {wanted}. The columns are: {in_words(names)}. "
+            f"Name one with {self.label}= or --{self.label}-column.{advice}"
         )
-
-    def text_in(self, record: Record) -> str:
-        """The cell's text. Where several columns could be meant, they have to agree."""
-        place, cells = record
-        values = {name: self._text(place, name, cells[name]) for name in self.columns(cells)}
-        (first, text), *others = [*((name, text) for name, text in values.items() if text), ("", "")]
-        for name, other in others[:-1]:
-            if other != text and not (self.label == "answer" and grade(other, text) and grade(text, other)):
-                raise TaskFileError(
-                    f"{place}: {first!r} and {name!r} could each be the {self.label}, and they differ. "
-                    f"Name one with {self.label}= or --{self.label}-column."
-                )
-        if not text:
-            hint = " If it was NA, read the file with keep_default_na=False." * place.startswith("index")
-            raise TaskFileError(f"{place}: the {self.label} is missing.{hint}")
-        return text
-
-    def _text(self, place: str, name: str, cell: Cell) -> str:
-        if isinstance(cell, Unreadable):
-            raise TaskFileError(f"{place}: {name!r} {cell.why}.")
-        text = re.sub(r"\r\n?", "\n", cell).strip()
-        after_working = re.search(r"(?:^|\s)####[ \t]*([^#\n]*)\Z", text)  # GSM8K's way to mark the answer
-        return after_working[1].strip() if after_working and self.label == "answer" else text
-
-
-def is_blank(cells: Iterable[Cell]) -> bool:
-    return all(isinstance(cell, str) and not cell.strip() for cell in cells)
-
-
-def find_header(rows: Iterable[Row], roles: Sequence[Role]) -> tuple[int, Row] | None:
-    """Of the first rows, the one that names most of the roles, with how many it names. Titles may stand above it."""
-    best = None
-    for row in islice((row for row in rows if not is_blank(row[1])), _ROWS_ABOVE_HEADER):
-        if (named := sum(bool(role.columns(row[1])) for role in roles)) > (best[0] if best else 0):
-            best = named, row
-        if named == len(roles):
-            break
-    return best
-
-
-def records_of(rows: Sequence[Row], roles: Sequence[Role]) -> list[Record]:
-    if (found := find_header(rows, roles)) is None:
-        raise roles[0].missing(next((cells for _, cells in rows if not is_blank(cells)), []))
-    header = found[1][1]
-    # A name that comes twice gets a space, so that both columns are kept and have to agree.
-    names = [f"{name}{' ' * header[:at].count(name)}" if plain_name(name) else "" for at, name in enumerate(header)]
-    records = []
-    for place, cells in rows[rows.index(found[1]) + 1 :]:
-        if is_blank(cells) or list(cells) == list(header):
-            continue
-        if place.startswith("line") and not is_blank(cells[max(at for at, name in enumerate(names) if name) + 1 :]):
-            raise TaskFileError(f"{place}: it has more cells than the header. Quote any cell that holds the separator.")
-        records.append((place, {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name}))
-    return records
