@@ -139,9 +139,18 @@ def test_a_server_that_was_never_there_is_named(api, open_live):
         run(ask_once, TASK, model)
 
 
-def test_a_question_that_cannot_be_sent_ends_its_own_run_only(model):
-    results = compare([ask_once], [Task("\ud800", "1"), Task("Fine", "1")], model)
-    assert [done.outcome for done in results.runs] == ["API error", "answered"]
+def test_a_lone_surrogate_in_a_question_or_a_reply_blocks_nothing(api, model, folder):
+    def asks_again(problem, model):
+        return model.ask([problem.question, model.ask(problem.question), "Sure?"])
+
+    api.respond = lambda request: "Half an emoji: \ud83d\nAnswer: 1"
+    for is_live in (True, False):
+        results = compare([asks_again], [Task("Which \ud800?", "1")], model if is_live else open_model(capture=folder))
+        assert results.verdict == "asks_again got 1 of 1 right."
+    assert [turn["content"][:16] for turn in api.requests[1]["messages"][:2]] == [
+        "Which \ufffd?",
+        "Half an emoji: \ufffd",
+    ]
 
 
 def test_a_full_disk_stops_the_sweep_and_loses_nothing_that_was_recorded(api, open_live, monkeypatch):

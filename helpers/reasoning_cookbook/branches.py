@@ -9,13 +9,14 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Generic, Self, TypeVar
 
 from reasoning_cookbook.core import Halt, Stop
+from reasoning_cookbook.daemon_pool import DaemonPool
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -91,7 +92,7 @@ class Branches:
     """
 
     def __init__(self, threads: int) -> None:
-        self._pool = ThreadPoolExecutor(threads)
+        self._pool = DaemonPool(threads)
         self._parent = current_lane()
         self._stop = threading.Event()
         self._started: list[Branch[Any]] = []
@@ -125,7 +126,7 @@ class Branches:
                     _wait_for(branch._future)
         finally:
             self._stop.set()
-            self._pool.shutdown()  # Calls in flight are paid for, so they get to be recorded.
+            self._pool.shutdown()
         self._parent.clock = max([self._parent.clock, *(branch._lane.clock for branch in self._started)])
         if self._faults and (error is None or isinstance(error, Stop | Cancelled)):
             raise self._faults[0]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property, singledispatch
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from reasoning_cookbook.grading import kind_of
@@ -31,6 +32,8 @@ class Outcome(StrEnum):
     API_ERROR = "API error"
     OVER_BUDGET = "over budget"
     CHECKER_FAILED = "checker failed"
+    INTERRUPTED = "interrupted"
+    NOT_RECORDED = "needs new calls"
 
 
 class Exactly(int):
@@ -323,6 +326,8 @@ class Step:
     chunks: Sequence[tuple[float, str]] = ()  # a streamed reply: (seconds into the call, text)
     blocks: Sequence[dict[str, Any]] = ()  # a reply's content, with its thinking and tool calls
     call_id: str | None = field(default=None, compare=False)  # where the capture holds a model call
+    folder: Path | None = field(default=None, compare=False, repr=False)  # that capture's
+    paid_now: bool = field(default=False, compare=False, repr=False)  # False if the reply was reused
 
 
 @singledispatch

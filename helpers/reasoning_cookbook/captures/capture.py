@@ -14,6 +14,7 @@ from reasoning_cookbook.captures.call_file import CallFile
 from reasoning_cookbook.captures.format_1 import NearMatches
 from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.captures.manifest import Manifest
+from reasoning_cookbook.captures.packed_calls import PackedCalls
 from reasoning_cookbook.captures.recordings import TOO_LARGE, Charge, Key, ModelCall, Place, Recording, ToolCall, digest
 from reasoning_cookbook.profiles import Price, usage_of
 
@@ -27,14 +28,17 @@ class Capture:
 
     def __init__(self, folder: Path, price: Price | None = None) -> None:
         self.folder, self._price = folder, price
+        self.location = folder.resolve()
         self.manifest = Manifest.read(folder)
         is_format_1 = self.manifest.format == 1
         self._call_file = CallFile(folder / "calls.jsonl", whole_lines=is_format_1)
         self._near_matches = NearMatches(self.manifest) if is_format_1 else None
-        self.calls: dict[Key, ModelCall] = {}
+        self.calls = PackedCalls(self.location)
         self.tool_calls: dict[Key, ToolCall] = {}
         self.tool_versions: dict[str, list[str]] = {}  # by tool, in order of first use
         self.spent, self.tokens = 0.0, 0
+        self.charges_now: list[Charge] = []  # those that this object added
+        self.last_call_at = 0.0  # Unix seconds
         self._files: dict[Any, JsonLines[Any]] = {kind: JsonLines(folder / name, kind) for kind, name in _FILES.items()}
         self._file_lock = FileLock(folder / ".lock", thread_local=False)
         self._writers, self._has_waited = 0, False
@@ -87,20 +91,22 @@ class Capture:
         with self._indexing:
             stored = self._call_file.append(call)
             self._index_call(stored)
-        return stored
+        return replace(stored, folder=self.location, is_new=True)
 
     def add(self, line: ToolCall | Charge) -> None:
         """Call this inside `writing`."""
         with self._indexing:
             self._files[type(line)].append(line)
             self._index(line)
+            if isinstance(line, Charge):
+                self.charges_now.append(line)
 
     def _index_call(self, call: ModelCall) -> None:
-        key, kept = call.key, replace(call, request=_ON_DISK)
+        key, self.last_call_at = call.key, max(self.last_call_at, call.ended_at)
         if key not in self.calls or self.calls[key].error:  # The first finished reply counts.
-            self.calls[key] = kept
+            self.calls[key] = call
         if self._near_matches:
-            self._near_matches.add(call.request, kept)
+            self._near_matches.add(call.request, replace(call, request=_ON_DISK, folder=self.location))
         if not call.error:
             usage = usage_of(self._price, call.response["usage"])
             self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens

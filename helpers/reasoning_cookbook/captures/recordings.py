@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import orjson
@@ -85,6 +86,8 @@ class ModelCall(Recording):
     chunks: list[tuple[float, int]] | None = None  # (seconds into the call, characters of text)
     id: str | None = None
     continues: Continues | None = None  # only in the file
+    folder: Path | None = None  # never in the file
+    is_new: bool = False  # never in the file: the caller has just paid for it
 
     @property
     def text(self) -> str:

@@ -1,14 +1,15 @@
 """The model as a paradigm sees it. Every call made through it is metered and traced."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from reasoning_cookbook.branches import Lane, current_lane
 from reasoning_cookbook.captures.recordings import BROKEN_STREAM, TOO_LARGE, ModelCall
-from reasoning_cookbook.core import Halt, Outcome, Step, Stop, Tool, Usage
+from reasoning_cookbook.core import Exactly, Halt, Outcome, Step, Stop, Tool, Usage
+from reasoning_cookbook.daemon_pool import DaemonPool
 from reasoning_cookbook.model.inline_thinking import after_thinking, with_thinking_apart
 from reasoning_cookbook.model.messages import (
     NO_THINKING,
@@ -23,6 +24,7 @@ from reasoning_cookbook.model.messages import (
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
 from reasoning_cookbook.profiles import DEFAULT_MODEL, Limits, usage_of, worst_case
+from reasoning_cookbook.surrogates import without_surrogates
 
 Result = TypeVar("Result")
 _STREAM_ATTEMPTS = 10
@@ -41,8 +43,8 @@ def despite_broken_streams(attempt: Callable[[], Result]) -> Result:
 
 
 class ModelHandle:
-    def __init__(self, model: Model, trace: Trace) -> None:
-        self._model, self._trace = model, trace
+    def __init__(self, model: Model, trace: Trace, effort: str = NO_THINKING) -> None:
+        self._model, self._trace, self._effort = model, trace, effort
         self._last_turn: dict[str, Any] | None = None
         trace.sources.setdefault(model.label)
 
@@ -57,8 +59,16 @@ class ModelHandle:
         return self._model.profile.limits
 
     def using(self, other: Model | None) -> "ModelHandle":
-        """Another model from `open_model`, on this run's trace and bill. With None, this one."""
-        return self if other is None else ModelHandle(other, self._trace)
+        """Another model from `open_model`, on this run's trace and bill, and under its cap. With None, this one."""
+        if other is None:
+            return self
+        if other.live:
+            other.budget.keep_within(self._model.budget)
+        return ModelHandle(other, self._trace)
+
+    def with_effort(self, effort: str) -> "ModelHandle":
+        """This model, thinking before every reply but those that set their own effort or an exact limit."""
+        return ModelHandle(self._model, self._trace, effort)
 
     def note(self, name: str, text: str, **data: Any) -> None:
         """Puts a decision in the trace, such as a branch that was pruned."""
@@ -127,7 +137,7 @@ class ModelHandle:
         start = lane.clock
         arrivals: SimpleQueue[tuple[float, str] | None] = SimpleQueue()
         # On its own thread, the call is timed and recorded whatever the reader of its chunks does.
-        self._trace.streams.append(receiver := ThreadPoolExecutor(1))
+        self._trace.streams.append(receiver := DaemonPool(1))
         pending: Future[ModelCall] = receiver.submit(make_call, lambda seconds, text: arrivals.put((seconds, text)))
         pending.add_done_callback(lambda _: arrivals.put(None))
         for seconds, text in iter(arrivals.get, None):
@@ -142,7 +152,10 @@ class ModelHandle:
     ) -> tuple[Lane, Callable[[Callable[[float, str], None] | None], ModelCall]]:
         if self._trace.system:
             asked = asked | {"system": "\n\n".join(filter(None, [self._trace.system, asked.get("system")]))}
-        request = self._model.wire_request(asked)
+        if self._effort != NO_THINKING and "thinking" not in asked and not isinstance(asked["max_tokens"], Exactly):
+            thinking = thinking_settings(self._model.profile, self._effort)
+            asked = asked | thinking | {"max_tokens": max(asked["max_tokens"], thinking["max_tokens"])}
+        request = self._model.wire_request(without_surrogates(asked))
         lane, key, position = self._trace.begin(request)
         start = lane.clock
 
@@ -156,7 +169,8 @@ class ModelHandle:
             chunks = tuple(call.timed_chunks()) if call.chunks else ()
             end, blocks = start + call.seconds, _reply_of(call).content
             text = "".join(block["text"] for block in blocks if block["type"] == "text")
-            step = Step("model", name, call.request, text, start, end, _error_of(call), usage, chunks, blocks, call.id)
+            origin = call.id, call.folder, call.is_new
+            step = Step("model", name, call.request, text, start, end, _error_of(call), usage, chunks, blocks, *origin)
             self._trace.add(position, step)
             return call
 

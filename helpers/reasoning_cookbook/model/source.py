@@ -105,7 +105,10 @@ class Model:
                 call, is_settled = self._recorded(request, key, name)
                 if not is_settled:
                     with self._warm_up.turn_of(request):
-                        return self._client.call(request, key[1], lane, on_chunk)
+                        call = self._client.call(request, key[1], lane, on_chunk)
+                    if not call.error:  # Whoever comes next finds the reply, and needs no lock.
+                        del self._locks[key]
+                    return call
         if call is None:
             raise MissingRecording(self.capture.folder.name, request, key[1], self.capture.requests(ModelCall))
         if on_chunk:

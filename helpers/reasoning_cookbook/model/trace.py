@@ -3,12 +3,12 @@
 import threading
 from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from reasoning_cookbook.branches import Lane, current_lane
 from reasoning_cookbook.captures.recordings import Key, Place, digest
 from reasoning_cookbook.core import Halt, Step
+from reasoning_cookbook.daemon_pool import DaemonPool
 
 
 class Trace:
@@ -18,7 +18,7 @@ class Trace:
         self.root = Lane((f"sample {sample}",) if sample else (), stop_flags=(*current_lane().stop_flags, self.stop))
         self.stateful_tools = threading.RLock()
         self.sources: dict[str, None] = {}  # the models' labels, in order of first use
-        self.streams: list[ThreadPoolExecutor] = []
+        self.streams: list[DaemonPool] = []
         self._steps: dict[tuple[int, ...], Step] = {}
         self._seen: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()
