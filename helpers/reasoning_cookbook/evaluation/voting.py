@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reasoning_cookbook.core import Run
+from reasoning_cookbook.core import Problem, Run
 from reasoning_cookbook.paradigms.self_consistency import tally
 
 _SIMULATED_QUESTIONS = 4_000
@@ -18,7 +18,8 @@ def samples_of(run: Run) -> list[str]:
 def vote_share(run: Run) -> float:
     """The winner's share of all samples, those without an answer included."""
     samples, drawn = samples_of(run), len(run.named("reasoning"))
-    return max((votes / drawn for _, votes in tally(samples)), default=0.0)
+    problem = Problem(run.task.question, kind=run.task.kind, choices=run.task.choices)
+    return max((votes / drawn for _, votes in tally(samples, problem)), default=0.0)
 
 
 class SimulatedVote(NamedTuple):

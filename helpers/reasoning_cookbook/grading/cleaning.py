@@ -42,6 +42,7 @@ def plain(text: str) -> str:
 def _in_plain_characters(text: str) -> str:
     if not text.isascii():
         text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", text)
+        text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}\b)", ",", text)  # a thin space between thousands
         text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text))
     return text.translate(_LOOKALIKES)
 

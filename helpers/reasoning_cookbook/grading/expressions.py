@@ -65,7 +65,7 @@ def normal_expression(text: str) -> str:
     text = re.sub(r"(?<!\d) | (?!\d)", "", re.sub(" +", " ", text))  # "1 2" is not "12".
     text = re.sub(r"(?<=[\w)])\*(?=[^\W\d]|[(√])", "", text)
     text = re.sub(r"(?<![\w.^√/])\d{0,20}\.\d{1,20}(?![\w.^/])", lambda decimal: str(Fraction(decimal[0])), text)
-    return _with_terms_in_order(_without_idle_brackets(text))
+    return _with_terms_in_order(_without_idle_brackets(text).lower())
 
 
 def _without_units(text: str) -> str:

@@ -17,7 +17,7 @@ from reasoning_cookbook.grading.yes_or_no import MEANINGS
 MAX_SHORT_ANSWER_CHARS = 2_000
 _MOST_WORDS_IN_A_NAME = 8
 _LETTERS = re.compile(r"[a-e]|\(?[A-Za-z]\)(?: \w.*)?|[A-J]\.?|[A-J](?:(?:, ?|,? and )[A-J])+|Option [A-J]")
-_BRACKETED_UNIT = re.compile(r" ?\((?:[^\W\d_]|[%$°])[^()+]*\)")
+_BRACKETED_UNIT = re.compile(r" \((?:[^\W\d_]|[%$°]|\d+-[a-z]{2})[^()+]*\)")
 _UNIT = re.compile(r" ?(?:°[CF]?|/?(?P<word>[^\W\d_]+)(?:[ /.-]{1,2}[a-zA-Z]+){0,3})")
 
 
@@ -40,6 +40,8 @@ def read_gold(gold: str) -> Gold:
         return Gold(AnswerKind.LONG, text)
     if quantity := _quantity(text.rstrip(".")):
         return quantity
+    if clock_or_ratio := re.fullmatch(rf"(\d+(?::\d+)+)(?:{_BRACKETED_UNIT.pattern})", text):
+        return Gold(AnswerKind.NAME, clock_or_ratio[1])
     if meaning := MEANINGS.get(text.rstrip(".").casefold()):
         return Gold(AnswerKind.YES_OR_NO, meaning)
     if _LETTERS.fullmatch(text) and (choice := opening_choice(text)):
@@ -63,7 +65,7 @@ def _quantity(text: str) -> Gold | None:
     rest = without_unit_powers(text)[number.end() :]
     if rest == " (%)":
         return Gold(AnswerKind.NUMBER, f"{number[0].rstrip('%')}%")
-    is_bracketed = rest.startswith(" ") and _BRACKETED_UNIT.fullmatch(rest)
+    is_bracketed = _BRACKETED_UNIT.fullmatch(rest)
     return Gold(AnswerKind.NUMBER, number[0], rest) if not rest or is_bracketed or _is_unit(rest) else None
 
 

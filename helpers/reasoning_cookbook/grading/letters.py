@@ -12,12 +12,13 @@ _LABEL = rf"""(?:{_NOUN}:?\ )?[*"'$]?
       | (?P<capital>[B-HJ-Z]|[AI](?!\ (?!is\b|was\b|and\b|or\b|as\b|because\b|since\b)[\w$]))
         (?![\w+\#/^=<>]|['.-]\w|\ [+*/^=<>]|-)
       | (?P<small>[a-z])(?=$|[.,:*"'$](?!\w)|\ (?:and|or)\ ) )[*"'$]?"""
-_OPENING = re.compile(rf"(?:-\ )?(?i:the\ )?(?i:correct\ |best\ )?{_LABEL}", re.VERBOSE)
+_OPENING = re.compile(rf"(?:-\ )?(?i:the\ )?(?i:correct\ |best\ |both\ )?{_LABEL}", re.VERBOSE)
 _NEXT = re.compile(rf"(?:,?\ (?:and|&)\ |[,;]\ ?){_LABEL}(?!\ (?:is|was|being|would|does|are)\b)", re.VERBOSE)
 _LATER_LABEL = re.compile(r"(?:[,;]| and) \(?([A-Z])\)(?! (?:is|was|would|does)\b)")
-_RIVAL = re.compile(rf"\b[Oo]r (?:{_NOUN} )?(?:\(?[A-Za-z]\)|[B-HJ-Z]\b|[Aa-j](?=$|[.,)]))")
+_RIVAL = re.compile(rf"\b[Oo]r (?:maybe |perhaps )?(?:{_NOUN} )?(?:\(?[A-Za-z]\)|[B-HJ-Z]\b|[Aa-j](?=$|[.,)]))")
 _IN_SENTENCE = re.compile(
-    rf"(?:\b(?i:is|are|be|choose|pick|select|with|so|therefore,?|thus,?):?\ |(?={_NOUN}\ |\([A-Z]\))){_LABEL}",
+    rf"""(?:\b(?i:is|it's|are|be|choose|pick|select|think|with|so|therefore,?|thus,?):?[ ]
+    | (?<!-)(?={_NOUN}\ |\([A-Z]\))){_LABEL}""",
     re.VERBOSE,
 )
 _REJECTION = re.compile(r" (?:is|was|would be) (?:not|wrong|incorrect)\b| isn't| can(?:not|'t) be (?:right|correct)")
@@ -31,6 +32,8 @@ class Choice(NamedTuple):
 
 def opening_choice(text: str) -> Choice | None:
     """The letters with which the text opens: "B", "(b) 48 litres", "Option B", "B and D"."""
+    if re.fullmatch(r"A?B?C?D?E?F?", text) and len(text) > 1:  # "BD"
+        return Choice(", ".join(text), "")
     letters, end = set(), 0
     label = _OPENING.match(text)
     while label:

@@ -17,13 +17,14 @@ _CLOSING_RESULT = re.compile(
 _NOT_EXACTLY = re.compile(r"(?:\b(?:not|never|more than|less than|fewer than|at least|at most)|n't|[<>≠≤≥]) ?$", re.I)
 _LIST_GAP = re.compile(r" ?(?:,|;|-|to|,? ?and) ?", re.IGNORECASE)
 _MATHS_BEFORE = re.compile(
-    rf"""(?:(?:\b[a-zA-Z]|\d[a-z]|[)}}π]|\bpi)\ ?[-+*/×÷]\ ?  # x - 4
+    rf"""(?:(?:\b[a-zA-Z]|\d[a-z]|[)}}π|]|\bpi)\ ?[-+*/×÷]\ ?  # x - 4
     | [\^√±∛] | [a-z]_ | \\[a-zA-Z]+\ ? | \}}(?={{) | \b(?:{"|".join(FUNCTIONS)}|root\ of)\ ?  # a power, a root
     | \b[a-z](?=\() | -(?=\() )[({{\[]*$""",
     re.VERBOSE,
 )
 _MATHS_AFTER = re.compile(
-    r"""\ ?(?:[\^√π∛±]|\\[a-zA-Z]|(?:pi|sqrt|squared|cubed|factorial)\b) | _[\d{] | \([\da-z][-+)]  # 6√5, 2(x+1)
+    r"""\ ?(?:[\^√π∛±]|\\[a-zA-Z]|(?:(?:times\ )?pi|sqrt|sin|cos|tan|log|ln|squared|cubed|factorial)\b)
+    | _[\d{] | \([\da-z][-+)]  # 6√5, 2(x+1)
     | [)}]*\ ?[-+*/×÷]\ ?(?:[\\(√π]|(?:pi|sqrt)\b|(?!(?<=/)[hsgm])[a-z]\b(?!\ [a-z]{2}))  # 4 - x
     | \ [b-fijknp-rt-z]\b(?![-.]\w|\ [\w$])""",
     re.VERBOSE,

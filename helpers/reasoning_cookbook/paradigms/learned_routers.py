@@ -42,7 +42,7 @@ def cascade(
 ) -> str:
     """Takes k cheap samples if they all agree, and otherwise pays for `escalate` as well."""
     replies = thread_map(lambda _: sample(problem, model, max_tokens), range(k))
-    if [votes for _, votes in tally(replies)] == [k]:
+    if [votes for _, votes in tally(replies, problem)] == [k]:
         return replies[0]
     model.note("escalated", "The samples disagree.")
     return str(escalate(problem, model))

@@ -63,8 +63,8 @@ def attempt(name: str, problem: Problem, model: ModelHandle, strategies: Strateg
 
 
 # %% router
-# A refusal is not to be worked round, and another strategy has no more money than this one.
-NO_WAY_ROUND = (Outcome.REFUSED, Outcome.OVER_BUDGET)
+# A refusal is not to be worked round, and another strategy has no more money than this one, nor another checker.
+NO_WAY_ROUND = (Outcome.REFUSED, Outcome.OVER_BUDGET, Outcome.CHECKER_FAILED)
 
 
 def router(
@@ -124,7 +124,8 @@ def agent(
         asked = "\n\n".join([f"The whole task: {problem.question}", *done, f"Do only this part: {subtask}"])
         settings = routing | {"strategy": routing.get("strategy") or routes[classify(subtask)]}
         try:
-            result = router(replace(problem, question=asked, checker=None, kind=AnswerKind.UNKNOWN), model, **settings)
+            part = replace(problem, question=asked, checker=None, kind=AnswerKind.UNKNOWN, choices=())
+            result = router(part, model, **settings)
         except Stop as failure:
             if failure.outcome in NO_WAY_ROUND:
                 raise

@@ -23,15 +23,20 @@ def sample(problem: Problem, model: ModelHandle, max_tokens: int | None) -> str:
 
 
 # %% vote
-def tally(replies: Sequence[str]) -> list[tuple[str, int]]:
+def vote_of(reply: str, problem: Problem | None = None) -> str | None:
+    """Given the problem, a choice's letter votes with its text, and a long answer is read whole."""
+    return normal_answer(reply, problem.kind, problem.choices) if problem else normal_answer(reply)
+
+
+def tally(replies: Sequence[str], problem: Problem | None = None) -> list[tuple[str, int]]:
     """Answers and their votes, most first. A tie goes to the earlier sample, and "no answer" is no vote."""
-    answers = map(normal_answer, replies)
+    answers = [vote_of(reply, problem) for reply in replies]
     return Counter(answer for answer in answers if answer is not None).most_common()
 
 
-def is_decided(replies: Sequence[str], k: int) -> bool:
+def is_decided(replies: Sequence[str], k: int, problem: Problem | None = None) -> bool:
     """Whether the leader would win even if every sample still to come went to its nearest rival."""
-    leader, rival, *_ = [votes for _, votes in tally(replies)] + [0, 0]
+    leader, rival, *_ = [votes for _, votes in tally(replies, problem)] + [0, 0]
     return leader > rival + k - len(replies)
 
 
@@ -48,12 +53,12 @@ def self_consistency(
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}.")
     replies: list[str] = []
-    while len(replies) < k and not is_decided(replies, k):
+    while len(replies) < k and not is_decided(replies, k, problem):
         # No vote is decided before half of its samples are in, so those can be drawn together.
         wanted = max(k // 2 + 1 - len(replies), 1) if stop_early else k
         replies += thread_map(lambda _: sample(problem, model, max_tokens), range(wanted), workers, first=len(replies))
-    if not (votes := tally(replies)):
+    if not (votes := tally(replies, problem)):
         raise Stop(Outcome.NO_ANSWER, f"None of the {k} samples gave an answer.")
     winner, count = votes[0]
     model.note("tally", f"{count} of {len(replies)} samples agree on {winner}.")
-    return next(reply for reply in replies if normal_answer(reply) == winner)
+    return next(reply for reply in replies if vote_of(reply, problem) == winner)

@@ -44,7 +44,7 @@ def caption(comparison: Comparison, full: bool = True) -> str:
     extra = "; an extra right answer is one beyond the cheapest arm's" if full else ""
     if (judged := comparison.judge_usage).calls:
         bill = f"${judged.cost_usd:.4f}" if judged.cost_usd is not None else f"{judged.tokens:,} tokens"
-        extra += f"; the judge's {judged.calls:,} calls ({bill}) are in no arm's cost"
+        extra += f"; the judge's {judged.calls:,} call{'s' * (judged.calls != 1)} took {bill}, in no arm's cost"
     return f"{comparison.source}; tokens are means a run{extra}"
 
 
