@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import html
+import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
@@ -69,6 +70,7 @@ class Tool:
     state: Any = None  # if not None, the function's first argument
     timeout: float = 60.0  # seconds
     version: str = ""  # An external tool's recorded results are used only while this stays the same.
+    data_version: Callable[[], str] | None = None  # the same, for data that may be edited while the tool exists
 
     @property
     def parameters(self) -> list[str]:
@@ -79,6 +81,18 @@ class Tool:
 
     def __repr__(self) -> str:
         return f"<tool {self.name}({', '.join(self.parameters)})>"
+
+
+def not_a_tool(candidate: object) -> TypeError:
+    """The refusal of something that was given as a tool, such as another framework's."""
+    if inspect.isroutine(candidate):
+        return TypeError(f"{candidate.__name__} is not a tool. Decorate the function with @tool.")
+    kind = f"{type(candidate).__module__}.{type(candidate).__name__}".removeprefix("builtins.")
+    name = candidate.get("name") if isinstance(candidate, dict) else getattr(candidate, "name", None)
+    return TypeError(
+        f"{name or candidate!r:.80} is a {kind}, and not a tool. Call it from a function with typed parameters and a "
+        "docstring, and decorate that with reasoning_cookbook's @tool: see Tools in docs/architecture.md."
+    )
 
 
 def copy_tools(tools: Sequence[Tool]) -> list[Tool]:
@@ -220,7 +234,7 @@ class Task:
         self._frame_question()
         for candidate in self.tools:
             if not isinstance(candidate, Tool):
-                raise TypeError(f"{candidate!r} is not a tool. Decorate the function with @tool.")
+                raise not_a_tool(candidate)
         names = [tool.name.casefold() for tool in self.tools]
         if repeated := {name for name in names if names.count(name) > 1}:
             raise ValueError(f"Two of the task's tools are called {min(repeated)!r}.")

@@ -11,8 +11,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from reasoning_cookbook.core import Tool
-from reasoning_cookbook.tools import tool
+from reasoning_cookbook.core import Tool, not_a_tool
+from reasoning_cookbook.tools.definition import is_foreign_tool, tool
 
 
 def load_module(path: Path) -> ModuleType:
@@ -52,6 +52,7 @@ def load_tools(path: Path, others: Collection[Callable[..., Any]], timeout: floa
     version = hashlib.sha256(path.expanduser().read_bytes()).hexdigest()[:12]
     public = [value for name, value in vars(module).items() if not name.startswith("_")]
     tools = {value.name: value for value in public if isinstance(value, Tool)}
+    _refuse_foreign_tools(module, path)
     for value in public:
         is_own = inspect.isfunction(inspect.unwrap(value)) and value.__module__ == module.__name__
         if is_own and not any(value is other for other in others):
@@ -65,3 +66,12 @@ def load_tools(path: Path, others: Collection[Callable[..., Any]], timeout: floa
     if not tools:
         raise ValueError(f"{path} defines no public function.")
     return [replace(each, version=version) if each.external else each for each in tools.values()]
+
+
+def _refuse_foreign_tools(module: ModuleType, path: Path) -> None:
+    """One that a function of the file calls has been wrapped. Any other would be left out in silence."""
+    functions = [inspect.unwrap(each.function if isinstance(each, Tool) else each) for each in vars(module).values()]
+    used = {name for function in functions if inspect.isfunction(function) for name in function.__code__.co_names}
+    for name, value in vars(module).items():
+        if not name.startswith("_") and name not in used and is_foreign_tool(value):
+            raise ValueError(f"{path}: {not_a_tool(value)}")

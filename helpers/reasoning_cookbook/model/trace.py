@@ -21,6 +21,8 @@ class Trace:
         self.streams: list[DaemonPool] = []
         self._steps: dict[tuple[int, ...], Step] = {}
         self._seen: Counter[tuple[str, str]] = Counter()
+        self._first_requests: dict[str, str] = {}  # by branch
+        self._tool_histories: dict[str, str] = {}  # by branch
         self._lock = threading.Lock()
         self._halt: Halt | None = None
 
@@ -33,7 +35,15 @@ class Trace:
         identity = branch, digest(request)
         with self._lock:
             self._seen[identity] += 1
+            self._first_requests.setdefault(*identity)
             return lane, (identity[1], Place(branch, self._seen[identity] - 1)), lane.next_position()
+
+    def note_tool_call(self, key: Key) -> str:
+        """A digest of how the run opened, and of this branch's tool calls so far. No race can change it."""
+        request, (branch, _) = key
+        earlier = self._tool_histories.get(branch) or self._first_requests.get("/".join(self.root.path))
+        self._tool_histories[branch] = digest({"earlier": earlier, "request": request})
+        return self._tool_histories[branch]
 
     def add(self, position: tuple[int, ...], step: Step) -> None:
         self._steps[position] = step

@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any
 
 from reasoning_cookbook.captures.missing import MissingRecording
-from reasoning_cookbook.captures.recordings import Stopwatch, ToolCall
-from reasoning_cookbook.core import Outcome, Step, Stop, Tool, ToolError
+from reasoning_cookbook.core import Step, Tool, ToolError
 from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.model.tool_records import Call, external_result, plain_result
 from reasoning_cookbook.model.trace import Trace
-from reasoning_cookbook.tools.guard import guarded_call, result_of
 from reasoning_cookbook.tools.results import as_json, as_text
 
 
@@ -26,26 +25,13 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         request = {"question": question, "tool": tool.name, "external": tool.external, "arguments": as_json(arguments)}
         request |= {"version": version} if (version := _version_to_use(tool, model)) else {}
         lane, key, position = trace.begin(request)
-        recorded = model.capture.tool_calls.get(key)
-        if recorded and (tool.external or recorded.error):
-            value, error = recorded.result, recorded.error
-        elif recorded and not model.live:  # It is known to return, and a thread would double a replay's time.
-            value, error, _ = result_of(tool, arguments)
-        elif tool.external and not model.live:
-            missing = MissingRecording(model.capture.folder.name, request, key[1], model.capture.requests(ToolCall))
+        call, history = Call(tool, arguments, request, key, lane), trace.note_tool_call(key)
+        try:
+            value, error, _ = external_result(call, model) if tool.external else plain_result(call, model, history)
+        except MissingRecording as missing:
             trace.remember(missing)
-            raise missing
-        elif tool.external and model.budget.closed:
-            raise Stop(Outcome.OVER_BUDGET, model.budget.closed)
-        else:
-            stopwatch = Stopwatch()
-            value, error, timed_out = guarded_call(tool, arguments, lane.check_stop)
-            value = as_json(value) if tool.external else value  # The live run sees exactly what a replay will.
-            if model.live and not recorded:
-                kept = {"result": value, "error": error} if tool.external or timed_out else {}
-                recorded = ToolCall(**stopwatch.stamp(key[1]), request=request, **kept)
-                with model.capture.writing(lambda: None):
-                    model.capture.add(recorded)
+            raise
+        recorded = model.capture.tool_calls.get(key)
         start = lane.clock
         lane.clock += recorded.seconds if recorded else 0.0
         trace.add(position, Step("tool", tool.name, arguments, error or as_text(value), start, lane.clock, error))
@@ -58,7 +44,6 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
 
 def _version_to_use(tool: Tool, model: Model) -> str:
     """A replay cannot call an edited tool, so it shows the latest results. A grader may share the tools' file."""
+    version = tool.version + (tool.data_version() if tool.data_version else "")
     recorded = model.capture.tool_versions.get(tool.name)
-    return (
-        recorded[-1] if recorded and tool.version and not model.live and tool.version not in recorded else tool.version
-    )
+    return recorded[-1] if recorded and version and not model.live and version not in recorded else version

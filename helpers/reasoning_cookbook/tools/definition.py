@@ -7,9 +7,10 @@ import typing
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, overload
 
-from reasoning_cookbook.core import Tool, ToolError
+from reasoning_cookbook.core import Tool, ToolError, not_a_tool
 
 Function = Callable[..., Any]
+_PARTS_OF_A_TOOL = ("invoke", "args_schema", "input_schema", "inputSchema", "params_json_schema")
 
 
 @overload
@@ -36,6 +37,7 @@ def tool(
     timeout: float = Tool.timeout,
 ) -> Tool | Callable[[Function], Tool]:
     """Makes a tool of a function. The schema comes from its signature, the description from its docstring.
+    It may be `async def`: the tool is still called as a plain function.
 
     Mark a tool that reaches outside the process as `external`: its results are then captured, and a
     replay does not call it. A call that takes more than `timeout` seconds becomes an error.
@@ -51,14 +53,26 @@ def tool(
     return define if function is None else define(function)
 
 
+def is_foreign_tool(value: object) -> bool:
+    """Whether it looks like another framework's tool: LangChain's, LlamaIndex's, or one listed by an MCP server."""
+    if isinstance(value, Tool | type) or inspect.isroutine(value) or inspect.ismodule(value):
+        return False
+    described = getattr(value, "metadata", None) if hasattr(value, "fn") else value
+    has_a_call = callable(value) or any(hasattr(value, part) for part in _PARTS_OF_A_TOOL)
+    return has_a_call and isinstance(getattr(described, "name", None), str) and hasattr(described, "description")
+
+
 def _define(function: Function, name: str | None, external: bool, state: Any, timeout: float) -> Tool:
     from pydantic import ConfigDict, ValidationError, create_model
 
+    is_nameless = not name and not hasattr(function, "__name__")
+    if not callable(function) or is_foreign_tool(function) or is_nameless:
+        raise not_a_tool(function)
     name = name or function.__name__
     if not re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name):
         raise ValueError(f"{name!r} cannot name a tool: use up to 64 letters, digits, _ or -.")
-    if inspect.iscoroutinefunction(function):
-        raise TypeError(f"Tool {name!r} is async. Tools are plain functions.")
+    if inspect.isasyncgenfunction(function):
+        raise TypeError(f"Tool {name!r} yields its results. A tool has to return one.")
     signature, hints = inspect.signature(function), typing.get_type_hints(function, include_extras=True)
     hidden = int(state is not None)
     if len(signature.parameters) < hidden:
@@ -84,7 +98,12 @@ def _define(function: Function, name: str | None, external: bool, state: Any, ti
         except ValidationError as error:
             raise ToolError(f"{name}: {_in_words(error.errors()[0])}.") from None
         named = {key: value for key, (_, value) in zip(signature.parameters, given, strict=True)}
-        return function(*args[:hidden], **named)
+        result = function(*args[:hidden], **named)
+        if inspect.isawaitable(result):
+            from reasoning_cookbook.tools.awaiting import wait_for  # Most programs need no asyncio.
+
+            return wait_for(result)
+        return result
 
     description = " ".join((inspect.getdoc(function) or "").split())
     return Tool(name, description, arguments.model_json_schema(), validated, external, state, timeout)

@@ -1,61 +1,99 @@
 """Ranked search over a folder of text files."""
 
 import difflib
+import hashlib
 import re
 import sqlite3
 import textwrap
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from reasoning_cookbook.core import Tool
 from reasoning_cookbook.text_files import read_text
 from reasoning_cookbook.tools.definition import tool
+from reasoning_cookbook.tools.words import for_index, query_terms
 
 SUFFIXES = (".txt", ".md", ".rst")
 PASSAGE_CHARS = 1_000
-_MAX_QUERY_WORDS = 64
+_MAX_QUERY_TERMS = 64
 
 
 def folder_search(folder: str | Path, results: int = 3) -> Tool:
     """A `search` tool over the .txt, .md and .rst files in `folder` and below it, ranked by BM25.
 
-    The files are read now. What the tool returns goes to the model, and into the capture.
+    An edited folder is searched afresh. What the tool returns goes to the model, and into the capture.
     """
     if results < 1:
         raise ValueError(f"results must be at least 1, not {results}.")
-    index, lock = sqlite3.connect(":memory:", check_same_thread=False), threading.Lock()
-    index.execute("CREATE VIRTUAL TABLE passages USING fts5(file, passage, tokenize='porter unicode61')")
-    passages = list(_passages(Path(folder).expanduser()))
-    index.executemany("INSERT INTO passages VALUES (?, ?)", passages)
-    vocabulary = {word for _, passage in passages for word in re.findall(r"\w+", passage.casefold())}
+    root = Path(folder).expanduser().absolute()
+    if not root.is_dir():
+        raise ValueError(f"{folder} is not a folder.")
+    if not _files(root):
+        raise ValueError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}.")
+    index = _Index(root, results)
+    index.version()  # A file that cannot be read is reported now.
 
     @tool(external=True)
     def search(words: str) -> str:
         """The passages of the documents that best match the words."""
-        terms = re.findall(r"\w+", words.casefold())[:_MAX_QUERY_WORDS]
+        return index.search(words)
+
+    return replace(search, data_version=index.version)
+
+
+class _Index:
+    def __init__(self, folder: Path, results: int) -> None:
+        self._folder, self._results, self._lock = folder, results, threading.Lock()
+        self._files: dict[Path, tuple[int, ...]] | None = None
+
+    def version(self) -> str:
+        """A digest of all that a search's result rests on."""
+        with self._lock:
+            self._catch_up()
+            return self._version
+
+    def search(self, words: str) -> str:
+        terms = query_terms(words)[:_MAX_QUERY_TERMS]
         query = " OR ".join(f'"{term}"' for term in terms) or '""'  # Quoted, so that no word is an operator.
-        with lock:
-            found = index.execute(
-                "SELECT file, passage FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?",
-                (query, results),
-            ).fetchall()
+        with self._lock:
+            self._catch_up()
+            ranked = "SELECT rowid FROM passages WHERE passages MATCH ? ORDER BY rank, rowid LIMIT ?"
+            found = [self._passages[row] for (row,) in self._database.execute(ranked, (query, self._results))]
+            vocabulary = self._vocabulary
         if found:
             return "\n\n".join(f"[{file}] {passage}" for file, passage in found)
         near = [match for term in terms for match in difflib.get_close_matches(term, vocabulary, n=1, cutoff=0.75)]
         return "Nothing found." + (f" Similar: {', '.join(near)}." if near else "")
 
-    return search
+    def _catch_up(self) -> None:
+        files = _files(self._folder)
+        if files == self._files:
+            return
+        self._passages = list(_passages(self._folder, files))
+        rows = [(row, for_index(file), for_index(passage)) for row, (file, passage) in enumerate(self._passages)]
+        self._database = sqlite3.connect(":memory:", check_same_thread=False)
+        self._database.execute("CREATE VIRTUAL TABLE passages USING fts5(file, passage, tokenize='porter unicode61')")
+        self._database.executemany("INSERT INTO passages (rowid, file, passage) VALUES (?, ?, ?)", rows)
+        self._vocabulary = {word for _, _, passage in rows for word in re.findall(r"\w+", passage.casefold())}
+        self._version = hashlib.sha256(ascii([self._results, self._passages]).encode()).hexdigest()[:12]
+        self._files = files
 
 
-def _passages(folder: Path) -> Iterator[tuple[str, str]]:
+def _files(folder: Path) -> dict[Path, tuple[int, ...]]:
+    """The documents, each with what shows that it was edited."""
+    files: dict[Path, tuple[int, ...]] = {}
+    for path in sorted(folder.rglob("*")):
+        file = path.relative_to(folder)
+        if file.suffix.lower() in SUFFIXES and not any(part.startswith(".") for part in file.parts) and path.is_file():
+            facts = path.stat()
+            files[file] = (facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+    return files
+
+
+def _passages(folder: Path, files: Iterable[Path]) -> Iterator[tuple[str, str]]:
     """Each file's paragraphs. A heading stays with the paragraph below it, and a long paragraph is split."""
-    if not folder.is_dir():
-        raise ValueError(f"{folder} is not a folder.")
-    files = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    files = [f for f in files if f.suffix.lower() in SUFFIXES and not any(part.startswith(".") for part in f.parts)]
-    if not files:
-        raise ValueError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}.")
     for file in files:
         text = "\n".join(read_text(folder / file).splitlines())
         for paragraph in re.split(r"\n\s*\n", re.sub(r"^#+ +(.*)\s+", r"\1: ", text, flags=re.MULTILINE)):

@@ -12,6 +12,7 @@ from reasoning_cookbook.tools.calling import as_text, call_tool
 
 MAX_RESULT_CHARS = 20_000
 _POLL_SECONDS = 0.1
+_cancellations: contextvars.ContextVar[list[Callable[[], object]]] = contextvars.ContextVar("cancellations")
 
 
 class Result(NamedTuple):
@@ -21,10 +22,12 @@ class Result(NamedTuple):
 
 
 def guarded_call(tool: Tool, arguments: Mapping[str, Any], check_stop: Callable[[], None]) -> Result:
-    """A call that outlasts the tool's timeout is abandoned. Python cannot kill a thread, so it may run on."""
+    """A call that outlasts the tool's timeout is abandoned. Unless it is async, it may run on."""
     pending: Future[Result] = Future()
+    cancellations: list[Callable[[], object]] = []
 
     def work() -> None:
+        _cancellations.set(cancellations)
         try:
             pending.set_result(result_of(tool, arguments))
         except BaseException as fault:
@@ -32,11 +35,20 @@ def guarded_call(tool: Tool, arguments: Mapping[str, Any], check_stop: Callable[
 
     deadline = time.monotonic() + tool.timeout
     threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True).start()
-    while not wait([pending], min(_POLL_SECONDS, max(deadline - time.monotonic(), 0))).done:
-        check_stop()
-        if time.monotonic() >= deadline:
-            return Result(error=f"{tool.name} did not answer within {tool.timeout:g} s.", timed_out=True)
+    try:
+        while not wait([pending], min(_POLL_SECONDS, max(deadline - time.monotonic(), 0))).done:
+            check_stop()
+            if time.monotonic() >= deadline:
+                return Result(error=f"{tool.name} did not answer within {tool.timeout:g} s.", timed_out=True)
+    finally:
+        for cancel in cancellations:
+            cancel()
     return pending.result()
+
+
+def when_abandoned(cancel: Callable[[], object]) -> None:
+    """Has `cancel` called once nobody waits for the guarded call that this thread is making."""
+    _cancellations.get([]).append(cancel)
 
 
 def result_of(tool: Tool, arguments: Mapping[str, Any]) -> Result:
