@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from reasoning_cookbook import Task, run, tool
+from reasoning_cookbook import Task, reason, run, tool
 from reasoning_cookbook.core import AnswerKind, Checker, Example, Move
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, within_budget
 from reasoning_cookbook.paradigms.direct import direct
@@ -114,3 +114,9 @@ def test_the_last_attempt_comes_with_its_reason_and_a_blind_retry_with_none(api,
 def test_a_replan_with_no_steps_goes_to_the_joiner(api, model, nothing_more):
     api.script('1. depth("Oslo")\n2. join()', "It may be stale. Replan: check.", nothing_more, "Answer: 9")
     assert run(llm_compiler, TASK, model).correct and 'depth("Oslo") -> 9' in api.last_turn()
+
+
+def test_the_router_gives_code_whole(api, model):
+    code = "```python\ndef f():\n    answer: int = 9\n    return answer\n```"
+    api.script(f"Answer: a guess\nAnswer:\n{code}")
+    assert reason("Nine, please.", model).answer == code

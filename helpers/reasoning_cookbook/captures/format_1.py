@@ -87,7 +87,10 @@ class NearMatches:
         return released in (limit, limit + self._allowance)  # Even an exact limit used to get the allowance.
 
     def _was_built_in(self, limit: int, released: int, call: ModelCall, name: str) -> bool:
-        return released - self._allowance in RELEASED_LIMITS.get(name, ())
+        built_in = RELEASED_LIMITS.get(name, ())
+        if name == "sample":  # A thought of Tree of Thoughts had a quarter of the limit.
+            built_in += ((limit - self._allowance) // 4,)
+        return released - self._allowance in built_in
 
     def _fits(self, limit: int, released: int, call: ModelCall, name: str) -> bool:
         if call.error or call.response["stop_reason"] == "max_tokens":

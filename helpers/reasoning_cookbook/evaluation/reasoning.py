@@ -65,7 +65,7 @@ def reason(
     done = run(_MODES[mode], Task(question, tools=tools, examples=examples, checker=checker), model, **routing)
     searched = done.named("iteration")
     return Reasoning(
-        answer=done.reply and re.split(r"(?im)^\W*(?:final )?answer\**:\**", done.reply)[-1].strip(),
+        answer=done.reply and _after_last_label(done.reply),
         strategy=done.named("strategy")[-1].output if mode == "route" else mode,
         status=done.outcome,
         steps=done.steps,
@@ -76,6 +76,12 @@ def reason(
         seconds=done.seconds,
         run=done,
     )
+
+
+def _after_last_label(reply: str) -> str:
+    """A line of code that starts with `answer:` is part of the answer, and no label."""
+    found = re.finditer(r"(?ims)```\w+\n.*?```|(^[^\w\n]*(?:final )?answer\**:\**)", reply)
+    return reply[max((label.end() for label in found if label[1]), default=0) :].strip()
 
 
 async def areason(question: str, model: Model, **options: Any) -> Reasoning:

@@ -4,7 +4,7 @@ import json
 import re
 from typing import NamedTuple
 
-from reasoning_cookbook.tools.brackets import closing_bracket
+from reasoning_cookbook.tools.brackets import QUOTED, closing_bracket
 from reasoning_cookbook.tools.literals import literal
 
 _LINE_START = r"^[^\w\n]*+(?:\d{1,2}[.)][^\w\n]*+)?"
@@ -61,6 +61,8 @@ def find_action(reply: str) -> Action | None:
         if not (named := _NAME.match(reply, at)):
             continue
         name, at = named[1].replace("\\_", "_").replace("Final Answer", "finish"), named.end()
+        if reply.startswith(("[]", "()"), at) and _INPUT.match(reply, at):
+            at += 2
         if reply.startswith(("[", "(", "{"), at):
             end = closing_bracket(reply, at)
             if end is None:
@@ -69,7 +71,9 @@ def find_action(reply: str) -> Action | None:
             return Action(name, argument, label.start(), _past_fence(reply, label.end(), end + 1))
         if given := _INPUT.match(reply, at):
             end = _end_of_input(reply, given.end())
-            return Action(name, reply[given.end() : end], label.start(), end)
+            argument = reply[given.end() : end]
+            is_in_bold = given[0].rpartition("\n")[2].count("**") == 1
+            return Action(name, argument.removesuffix("**") if is_in_bold else argument, label.start(), end)
     return None
 
 
@@ -80,12 +84,16 @@ def _past_fence(reply: str, label_end: int, call_end: int) -> int:
 
 
 def _end_of_input(reply: str, start: int) -> int:
-    """An input ends with its bracket or fence, or else at the next label."""
+    """An input ends with its bracket, fence or quote, or else at the next label."""
     opening = len(reply) - len(reply[start:].lstrip())
     if reply.startswith("```", opening) and (fence := reply.find("```", opening + 3)) > 0:
         return fence + 3
     if reply.startswith("{", opening) and (bracket := closing_bracket(reply, opening)):
         return bracket + 1
+    if (quoted := QUOTED.match(reply, opening)) and reply.startswith(("\n\n", "\r\n\r\n"), quoted.end()):
+        is_docstring = quoted[0].startswith(('"""', "'''"))
+        if not is_docstring:
+            return quoted.end()
     label = _NEXT_LABEL.search(reply, start)
     written = reply[start : label.start() if label else None].rstrip()
     if reply.count("```", 0, start) % 2:  # The whole turn is in a fence.

@@ -30,7 +30,7 @@ def parse_plan(text: str, tools: Sequence[Tool]) -> list[PlanStep]:
     patterns: dict[Format, re.Pattern[str]] = {"json": _JSON_START, "rewoo": _REWOO_STEP, "numbered": _NUMBERED_STEP}
     starts = {name: found.start() for name, pattern in patterns.items() if (found := pattern.search(text))}
     if not starts:
-        if re.search(r"^\s*\[\s*\]\s*$", text, re.MULTILINE) or not text.strip():
+        if re.search(r"^[ \t]*\[\s*\][ \t\r]*$", text, re.MULTILINE) or not text.strip():
             raise PlanError("empty plan", "it has no steps.")
         if text.rstrip().endswith("["):
             raise PlanError("truncated plan", "it stops before its first step.")

@@ -85,7 +85,8 @@ def _opens_with_code(piece: str, tool: Tool) -> bool:
         value = keyword[3].strip()
         return not is_quoted(value) and takes_code(tool, first) and bool(keyword[2] or re.search(r"[\n;]", value))
     is_assignment = keyword is not None and bool(keyword[2] or re.search(r"[\"'][ \t]*[\n;]", opening))
-    return is_assignment or takes_code(tool, first)
+    has_code_in_it = len(tool.parameters) == 1 and re.search(r" = |\w\([\"']|[:;]\n", opening) is not None
+    return is_assignment or has_code_in_it or takes_code(tool, first)
 
 
 def _code_and_options(pieces: list[str], tool: Tool) -> dict[str, Any]:
