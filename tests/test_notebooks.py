@@ -126,7 +126,8 @@ def test_the_manuals_example_runs(api, tmp_path):
 
 
 def test_the_example_for_your_own_tasks_runs(api, tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "your-own-tasks.md").read_text("utf-8"), re.DOTALL)
+    page = (ROOT / "docs" / "your-own-tasks.md").read_text("utf-8")
+    example = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     (tmp_path / "questions.csv").write_text("question,answer\nHow many?,1\n")
     example = example.replace("max_cost=", f'base_url="{api.url}", api_key="dummy-key", max_cost=')
     printed = subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)

@@ -64,7 +64,7 @@ def test_json_in_its_usual_shapes(saved, shape):
     text = {
         "list": json.dumps(records, indent=2),
         "lines": "\n\n".join(map(json.dumps, records)),
-        "wrapped": json.dumps({"name": "mine", "examples": records}),
+        "wrapped": json.dumps({"name": "mine", "instruction": "Be brief.", "examples": records}),
         "columns": pd.DataFrame(records).to_json(),
     }[shape]
     assert read(saved(text.replace('"1.50"', "1.50"), "tasks.json")) == ROWS
@@ -86,6 +86,10 @@ def test_a_workbooks_numbers_are_read_as_they_were_typed(workbook):
         read(workbook([("B5", "d-mmm")], tasks=rows))
 
 
+def test_a_file_pasted_with_its_code_fence(saved):
+    assert read(saved("```csv\nquestion,answer\na,1\n```\n")) == [["a", "1"]]
+
+
 def test_one_of_several_sheets_has_to_be_named(workbook):
     path = workbook(old=[["question", "answer"], ["a", "1"]], new=[["question", "answer"], ["b", "2"]])
     with pytest.raises(ValueError, match=r"several sheets hold tasks \(old, new\)"):
@@ -104,7 +108,7 @@ def test_gsm8k_answers_named_columns_and_tags(saved):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "", "no column for the question"),
+        ("a.csv", "", "it is empty"),
         ("a.csv", "question,answer\n", "holds no tasks"),
         ("a.csv", "text,label\na,1\n", "The columns are: 'text', 'label'"),
         ("a.csv", "question,label\na,1\n", "no column for the answer"),

@@ -121,6 +121,7 @@ def test_the_whole_column_settles_what_a_number_means(loaded):
 def test_columns_called_a_and_b_need_not_be_choices(saved):
     (task,) = load_tasks(saved("question,a,b,answer\nAdd them.,30,40,70\n"))
     assert (task.question, task.tags) == ("Add them.", {"a": "30", "b": "40"})
+    assert load_tasks(saved("question,candidate,answer\nVotes?,Mo,70\n"))[0].tags == {"candidate": "Mo"}
 
 
 @pytest.mark.parametrize(

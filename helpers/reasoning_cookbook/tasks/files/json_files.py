@@ -68,5 +68,8 @@ def _items(value: Any, roles: Sequence[Role]) -> list[Any]:
 
 def _is_one_task(value: dict[str, Any], question: Role) -> bool:
     """Its lists are then its choices or its messages, and not a list of tasks."""
+    firsts = [item[0] for item in value.values() if isinstance(item, list) and item]
+    if any(isinstance(first, dict) and question.columns(first) for first in firsts):
+        return False
     cells = [value[name] for name in question.columns(value)]
     return any(isinstance(cell, str) or is_chat(cell) or (isinstance(cell, dict) and "stem" in cell) for cell in cells)

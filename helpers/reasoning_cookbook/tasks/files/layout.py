@@ -1,5 +1,6 @@
 """Which columns hold which part of a task, and one row read by them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -141,8 +142,8 @@ def layout_of(records: Sequence[Record], asked: Role, gold: Role, template: str 
 
 
 def _are_choices(layout: Layout, records: Sequence[Record]) -> bool:
-    """Columns called just A and B may hold anything. They are choices if an answer picks one of them."""
-    if not layout.choices or len(plain_name(layout.choices[0])) > 1:
+    """Columns called A and B, or one called "option", may hold anything. They are choices if an answer picks one."""
+    if not layout.choices or not re.fullmatch(r"[a-j]|choice|option|ending|candidate", plain_name(layout.choices[0])):
         return True
     for record in records[:20]:
         try:

@@ -97,7 +97,11 @@ def _text_of(raw: bytes, encoding: str | None, notes: list[str]) -> str:
         raise TaskFileError(f"it {cause}") from None
     if used == WINDOWS_1252:
         notes.append(f"It is not UTF-8, and was read as Windows-1252. If its letters look wrong, {_NAME_THE_ENCODING}.")
-    return re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+    text = re.sub(r"\r+\n|\r", "\n", text).replace("\ufeff", "").rstrip("\x1a")
+    if not text.strip():
+        raise TaskFileError("it is empty.")
+    fenced = re.fullmatch(r"```\w*(\n.*)\n```", text.rstrip(), re.DOTALL)  # as pasted from a chat
+    return fenced[1] if fenced else text
 
 
 def _parquet_rows(raw: bytes) -> list[Any]:
