@@ -1,8 +1,10 @@
+import sys
+
 import pytest
 from hypothesis import settings
 
 from fake_api import FakeApi
-from reasoning_cookbook import open_model
+from reasoning_cookbook import cli, open_model
 from reasoning_cookbook.backends import retries
 
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
@@ -33,3 +35,14 @@ def open_live(api, folder):
 @pytest.fixture
 def model(open_live):
     return open_live()
+
+
+@pytest.fixture
+def command(monkeypatch):
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["reasoning-cookbook", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exited:
+            cli.main()
+        return exited.value.code
+
+    return call

@@ -8,21 +8,10 @@ import threading
 import pytest
 
 from fake_api import Failure
-from reasoning_cookbook import cli, open_model
+from reasoning_cookbook import open_model
 from reasoning_cookbook.cli import user_code
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.paradigms.registry import PARADIGMS
-
-
-@pytest.fixture
-def command(monkeypatch):
-    def call(*arguments):
-        monkeypatch.setattr(sys, "argv", ["reasoning-cookbook", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exited:
-            cli.main()
-        return exited.value.code
-
-    return call
 
 
 @pytest.fixture
@@ -57,7 +46,7 @@ def test_an_unknown_experiment_is_refused_before_any_call(capture, api, capsys):
 
 
 def test_the_local_model_does_not_start_over_another_server(command, api, tmp_path, monkeypatch):
-    monkeypatch.setattr(cli.signal, "signal", lambda *arguments: None)
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
     api.pages["/api/version"] = {"version": "0.24.0"}
     assert "already answers" in command("local-model", "--port", api.server_port, "--dir", tmp_path)
 

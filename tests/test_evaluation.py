@@ -63,7 +63,7 @@ def test_the_bootstrap_is_paired():
     assert paired_difference(half, half[::-1]) == pytest.approx((0, -0.2, 0.2), abs=0.021)
 
 
-@pytest.mark.parametrize(("better", "finding"), [(30, "b is more accurate"), (15, "too few tasks to tell")])
+@pytest.mark.parametrize(("better", "finding"), [(30, "b is more accurate"), (15, "no gain above 24 points")])
 def test_the_verdict_claims_only_what_the_tasks_show(model, better, finding):
     comparison = compare({"a": right_below(10), "b": right_below(better)}, TASKS, model)
     assert list(comparison.table.correct) == [10, better]

@@ -77,7 +77,8 @@ def test_a_prompt_that_is_too_long_is_one_wrong_run_and_replays(api, model, fold
     tasks = [Task(str(n), "1") for n in range(5)]
     for is_live in (True, True, False):
         results = compare([ask_once], tasks, model if is_live else open_model(capture=folder))
-        assert results.verdict == "ask_once got 4 of 5 right." and results.runs[0].outcome == "API error"
+        score, cause = results.verdict.splitlines()
+        assert score == "ask_once got 4 of 5 right." and "too long" in cause and results.runs[0].outcome == "API error"
     assert len(api.requests) == 5 and not (folder / "charges.jsonl").exists()
 
 

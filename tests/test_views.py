@@ -6,6 +6,7 @@ from fake_api import Reply, calling
 from reasoning_cookbook import Task, compare, run
 from reasoning_cookbook.evaluation.timelines import MODES, simulate_plan
 from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.money import dollars
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.tree_of_thoughts import tree_of_thoughts
 from reasoning_cookbook.tasks.colony_service import remote_tools
@@ -81,7 +82,7 @@ def test_the_thinking_report_on_claudes_seven_arms(api, model):
     results = compare(study.arms, [task], model)
     rows = [line.split(" | ") for line in repr(gains(results, "plain loop")).splitlines()[2:]]
     assert [(row[1][0], row[-1]) for row in rows] == [("0", "0")] * 3 + [("1", "0")] * 3 + [("0", "1")]
-    assert rows[3][4] == f"${results.cost('thinking (low)') - results.cost('plain loop'):.5f}"
+    assert rows[3][4] == dollars(results.cost("thinking (low)") - results.cost("plain loop"))
     assert repr(where_thinking_fell(results)).splitlines()[-1] == "thinking (xhigh) | 400 | 25% | 0% | 75%"
     assert "summary of 100 thinking tokens" in results["thinking (low)"][0]._repr_html_()
     assert {request["thinking"]["type"] for request in api.requests if "output_config" not in request} == {"disabled"}

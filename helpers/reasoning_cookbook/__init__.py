@@ -1,7 +1,9 @@
 """LLM reasoning paradigms, run against captured or live models."""
 
 from reasoning_cookbook.core import Checker, Task, ToolError
+from reasoning_cookbook.evaluation.arms import Arm
 from reasoning_cookbook.evaluation.reasoning import areason, reason
+from reasoning_cookbook.evaluation.results import load_results
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.sweep import compare, forecast
 from reasoning_cookbook.grading import grade
@@ -13,6 +15,7 @@ from reasoning_cookbook.views import scoreboard, trace  # noqa: F401 (they regis
 from reasoning_cookbook.views.report import write_report
 
 __all__ = [
+    "Arm",
     "Checker",
     "Task",
     "ToolError",
@@ -21,6 +24,7 @@ __all__ = [
     "forecast",
     "grade",
     "judge",
+    "load_results",
     "load_tasks",
     "open_model",
     "reason",

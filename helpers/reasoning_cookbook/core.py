@@ -219,6 +219,7 @@ class Task:
     grader: Callable[..., Any] | None = field(default=None, repr=False, kw_only=True)
     tags: dict[str, Any] = field(default_factory=dict, kw_only=True)
     sample: int = field(default=0, repr=False, kw_only=True)
+    file: str = field(default="", repr=False, compare=False, kw_only=True)  # the name of the one it was read from
     # What was written before and after the question, so that `dataclasses.replace` does not write it twice.
     _frame: tuple[str, str] | None = field(default=None, repr=False, compare=False, kw_only=True)
 

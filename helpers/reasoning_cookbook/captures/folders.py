@@ -21,6 +21,10 @@ def captures_root() -> Path:
     return workspace() / Path(own).expanduser() if own else CAPTURED_RUNS
 
 
+def is_shipped(folder: Path) -> bool:
+    return folder.resolve().is_relative_to(CAPTURED_RUNS)
+
+
 def capture_names(root: Path) -> list[str]:
     manifests = [*root.glob("*/manifest.json"), *root.glob("*/*/manifest.json")]
     return sorted(path.parent.relative_to(root).as_posix() for path in manifests)

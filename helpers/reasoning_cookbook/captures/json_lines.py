@@ -53,10 +53,12 @@ class JsonLines(Generic[Line]):
         except ValueError:  # It is the faster, but refuses lone surrogates and deep nesting.
             return self._kind.validate_python(json.loads(raw))
 
+    def encoded(self, line: Line) -> bytes:
+        return json.dumps(self._kind.dump_python(line, exclude_defaults=True)).encode()
+
     def append(self, line: Line) -> None:
         """The caller has to be the only writer. Others wait for it, so it makes as few system calls as it can."""
-        fields = self._kind.dump_python(line, exclude_defaults=True)
-        encoded = b"\n" * self._lacks_newline + json.dumps(fields).encode() + b"\n"
+        encoded = b"\n" * self._lacks_newline + self.encoded(line) + b"\n"
         try:
             with self._path.open("ab", buffering=0) as file:
                 if file.tell() > self._bytes_read:

@@ -3,6 +3,7 @@
 import difflib
 import json
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from reasoning_cookbook.captures.recordings import Place
@@ -15,10 +16,18 @@ Requests = Iterable[Mapping[str, Any]]
 
 class MissingRecording(Halt):
     def __init__(self, capture: str, request: Mapping[str, Any], place: Place, recorded: Requests) -> None:
-        super().__init__(
-            f"The capture {capture!r} has no recording of this request.\n"
-            f"{_difference(request, place, recorded)}\n"
-            f'To run it live, use open_model("{DEFAULT_MODEL}", capture="{capture}") or set COOKBOOK_MODEL. '
+        super().__init__(f"The capture {capture!r} has no recording of this request.")
+        self._capture, self._missed = capture, (request, place, recorded)
+
+    @cached_property
+    def _how_it_differs(self) -> str:
+        """This reads the whole capture, so it waits until someone wants the message."""
+        return _difference(*self._missed)
+
+    def __str__(self) -> str:
+        return (
+            f"{self.args[0]}\n{self._how_it_differs}\n"
+            f'To run it live, use open_model("{DEFAULT_MODEL}", capture="{self._capture}") or set COOKBOOK_MODEL. '
             "With no key, `reasoning-cookbook local-model` starts a model on this machine."
         )
 

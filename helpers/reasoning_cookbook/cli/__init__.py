@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from reasoning_cookbook.bundled import NOTEBOOKS
-from reasoning_cookbook.cli import compare, own_tasks
+from reasoning_cookbook.cli import compare, own_tasks, report
 from reasoning_cookbook.cli.local_model import local_model
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.views.scoreboard import printable
@@ -22,6 +22,7 @@ def cookbook() -> None:
 
 
 app.command()(compare.compare)
+app.command()(report.report)
 app.command()(own_tasks.tasks)
 app.command()(local_model)
 

@@ -11,23 +11,20 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
-from reasoning_cookbook.captures.recordings import BROKEN_STREAM, TOO_LARGE
+from reasoning_cookbook.captures.recordings import BROKEN_STREAM, Charge
 from reasoning_cookbook.core import Outcome, Run, Task, Usage, as_html
-from reasoning_cookbook.evaluation import export
+from reasoning_cookbook.evaluation import export, verdict
+from reasoning_cookbook.evaluation.bill import Bill, identity
+from reasoning_cookbook.evaluation.mishaps import Mishaps
 from reasoning_cookbook.evaluation.runner import graded
+from reasoning_cookbook.evaluation.scores import marks_by_task, whole_scores
 from reasoning_cookbook.evaluation.statistics import Estimate, wilson
-from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, contrast, decision, difference, gaps_to_best
+from reasoning_cookbook.evaluation.unfinished import account_of_unfinished
+from reasoning_cookbook.evaluation.unfinished import is_unfinished as is_unfinished
+from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN, Scores
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# The cap or the API stopped these runs, so running again can finish them.
-UNFINISHED = (Outcome.OVER_BUDGET, Outcome.API_ERROR)
-
-
-def is_unfinished(run: Run) -> bool:
-    """A request that is too large would be refused again, so that run is over, and wrong."""
-    return run.outcome in UNFINISHED and all(step.error != TOO_LARGE for step in run.steps)
 
 
 def require_margin(margin: float) -> None:
@@ -38,15 +35,22 @@ def require_margin(margin: float) -> None:
 class Comparison:
     """Several arms on the same tasks. `comparison["name"]` is one arm's runs, in task order.
 
-    If the cap stopped the sweep, the figures cover the tasks that every arm got through.
+    If the sweep is unfinished, the figures cover the tasks that every arm got through. `date` is that of the latest
+    reply, and `charges` are the sweep's attempts that got none.
     """
 
-    def __init__(self, runs_by_arm: Mapping[str, Sequence[Run]], margin: float = DEFAULT_MARGIN) -> None:
+    def __init__(
+        self,
+        runs_by_arm: Mapping[str, Sequence[Run]],
+        margin: float = DEFAULT_MARGIN,
+        *,
+        date: str | None = None,
+        charges: Sequence[Charge] = (),
+    ) -> None:
         require_margin(margin)
-        self.margin = margin
+        self.margin, self.date, self._charges = margin, date, charges
         self._runs = {arm: [replace(run, paradigm=arm) for run in runs] for arm, runs in runs_by_arm.items()}
-        by_task = list(zip(*self._runs.values(), strict=True))
-        whole = [runs for runs in by_task if all(run.outcome is not Outcome.OVER_BUDGET for run in runs)]
+        whole = [runs for runs in zip(*self._runs.values(), strict=True) if not any(map(is_unfinished, runs))]
         self._counted = {arm: [runs[at] for runs in whole] for at, arm in enumerate(self._runs)}
 
     def __getitem__(self, arm: str) -> list[Run]:
@@ -68,8 +72,26 @@ class Comparison:
 
     @cached_property
     def priced(self) -> bool:
-        usage = sum((run.usage for run in self.runs), Usage())
-        return bool(usage.calls) and usage.cost_usd is not None
+        """Whether costs are in dollars. If an arm has no price, all are compared in tokens."""
+        return any(self._has_price.values()) and not self.unpriced_arms
+
+    @property
+    def unpriced_arms(self) -> list[str]:
+        return [arm for arm, has_price in self._has_price.items() if not has_price]
+
+    @cached_property
+    def _has_price(self) -> dict[str, bool]:
+        """For each arm that made a call."""
+        usage = {
+            arm: self._usage[arm] if self._counted[arm] else sum((run.usage for run in self[arm]), Usage())
+            for arm in self.arms
+        }
+        return {arm: own.cost_usd is not None for arm, own in usage.items() if own.calls}
+
+    @cached_property
+    def bill(self) -> Bill:
+        """The total, and what was paid now against what was reused."""
+        return Bill.of(self.runs, self._charges)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -110,8 +132,8 @@ class Comparison:
 
     def accuracy(self, arm: str) -> Estimate:
         """The interval is as wide as the number of tasks warrants, however often each was run."""
-        marks, tasks = self._marks(arm), len(self._scores[arm])
-        return wilson(sum(marks) * tasks / len(marks), tasks) if marks else Estimate(math.nan, math.nan, math.nan)
+        shares = [sum(marks) / len(marks) for marks in marks_by_task(self._counted.get(arm, self[arm]))]
+        return wilson(math.fsum(shares), len(shares)) if shares else Estimate(math.nan, math.nan, math.nan)
 
     def cost(self, arm: str) -> float:
         """The arm's total: in dollars if every run has a price, else in tokens."""
@@ -132,15 +154,28 @@ class Comparison:
         return frontier
 
     def difference(self, first: str, second: str) -> Estimate:
-        """The first arm's accuracy minus the second's, with a 95% paired bootstrap interval."""
+        """The first arm's accuracy minus the second's, with a 95% interval over tasks."""
         if not self._are_graded(first, second):
             return Estimate(math.nan, math.nan, math.nan)
-        return difference(self._scores, self._samples, first, second)
+        return verdict.difference(*self._scores, first, second)
 
     def contrast(self, first: str, second: str) -> str:
-        """That difference in words. The bootstrap is too sure of itself on few tasks, so an exact test decides."""
+        """That difference in words: which arm is more accurate, or else how large a gap is ruled out."""
         self._are_graded(first, second)
-        return self._unfinished() or contrast(self._scores, self._samples, first, second)
+        if unfinished := self._unfinished():
+            return unfinished
+        return "\n".join([verdict.contrast(*self._scores, first, second), *self._doubts([(first, second)])])
+
+    def _doubts(self, pairs: Iterable[tuple[str, str]]) -> list[str]:
+        """The mishaps of each arm that is shown to be behind, and would not be without them."""
+        (scores, _), (excused, _) = self._scores, self._excused_scores
+        behind = [
+            other
+            for pair in pairs
+            for one, other in (pair, pair[::-1])
+            if verdict.is_ahead(scores, one, other) and not verdict.is_ahead(excused, one, other)
+        ]
+        return self._mishaps.account(behind)
 
     def _are_graded(self, *arms: str) -> bool:
         """An unfinished sweep may have no graded run yet. In a finished one, that is an error."""
@@ -150,13 +185,53 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """The cheapest arm shown to be within the margin of the best, or why none is; then the gaps."""
-        return self._nothing_to_decide() or decision(self._scores, self._samples, self._costs, self.margin)
+        """The cheapest arm shown to be within the margin of the best, or why none is; what bears on that; the gaps."""
+        if undecided := self._nothing_to_decide():
+            return undecided
+        caveats = self._mishaps.account(self.arms)
+        if len(self.arms) == 1:
+            return "\n".join([self._lone_score(), *caveats])
+        if self._is_withheld:
+            why = "The verdict is withheld: the choice turns on runs that went wrong for a cause that can be mended."
+            return "\n".join([why, *caveats])
+        if self.unpriced_arms and any(self._has_price.values()):
+            caveats.append(
+                f"All arms are ranked by tokens, and not dollars, since there is no price for "
+                f"{', '.join(self.unpriced_arms)}. Give one with price= (--price)."
+            )
+        return verdict.decision(*self._scores, self._costs, self.margin, caveats)
+
+    @property
+    def leader(self) -> str | None:
+        """The arm that the verdict names: the one to use, or failing that the one that scored highest."""
+        if self._nothing_to_decide() or len(self.arms) == 1:
+            return None
+        return self._chosen(self._scores) or verdict.best_arm(self._scores[0], self._costs)
+
+    def _chosen(self, scores: tuple[Scores, int]) -> str | None:
+        return verdict.cheapest_within(*scores, self._costs, self.margin)
+
+    @property
+    def _is_withheld(self) -> bool:
+        """Whether an arm would be chosen, or called more accurate than all others, only through mishaps."""
+        (scores, _), (excused, _) = self._scores, self._excused_scores
+        if scores == excused or not any(map(any, scores.values())):
+            return False
+        if chosen := self._chosen(self._scores):
+            return chosen != self._chosen(self._excused_scores)
+        best = verdict.best_arm(scores, self._costs)
+        return all(self._doubts([(best, other)]) for other in self.arms if other != best)
 
     @property
     def gaps(self) -> str:
         """The arm that scored highest, set against each of the others."""
-        return self._nothing_to_decide() or gaps_to_best(self._scores, self._samples, self._costs)
+        if undecided := self._nothing_to_decide():
+            return undecided
+        if len(self.arms) == 1:
+            return self._lone_score()
+        best = verdict.best_arm(self._scores[0], self._costs)
+        doubts = self._doubts((best, other) for other in self.arms if other != best)
+        return "\n".join([verdict.gaps_to_best(*self._scores, self._costs), *doubts])
 
     @property
     def _costs(self) -> dict[str, float]:
@@ -165,9 +240,11 @@ class Comparison:
     def _nothing_to_decide(self) -> str | None:
         if unfinished := self._unfinished():
             return unfinished
-        if not (marks := self._marks(self.arms[0])):
-            return "No task has an answer, so nothing was graded."
-        return f"{self.arms[0]} got {sum(marks)} of {len(marks)} right." if len(self.arms) == 1 else None
+        return None if self._marks(self.arms[0]) else "No task has an answer, so nothing was graded."
+
+    def _lone_score(self) -> str:
+        marks = self._marks(self.arms[0])
+        return f"{self.arms[0]} got {sum(marks)} of {len(marks)} right."
 
     @property
     def finished(self) -> bool:
@@ -176,7 +253,7 @@ class Comparison:
     def disagreements(self, first: str, second: str) -> list[tuple[Run, Run]]:
         """The tasks that just one of the two got right. Ungraded tasks count if the answers differ."""
         pairs = zip(self[first], self[second], strict=True)
-        ran = [(a, b) for a, b in pairs if Outcome.OVER_BUDGET not in (a.outcome, b.outcome)]
+        ran = [(a, b) for a, b in pairs if not is_unfinished(a) and not is_unfinished(b)]
         return [(a, b) for a, b in ran if a.correct != b.correct or (a.correct is None and a.answer != b.answer)]
 
     def where(self, **tags: object) -> Comparison:
@@ -184,7 +261,7 @@ class Comparison:
         kept = {arm: [run for run in self[arm] if tags.items() <= run.task.tags.items()] for arm in self.arms}
         if not any(kept.values()):
             raise ValueError(f"No task has the tags {tags}.")
-        return Comparison(kept, self.margin)
+        return Comparison(kept, self.margin, date=self.date)
 
     def beside(self, *others: Comparison) -> Comparison:
         """These arms and those of `others`, whose tasks must match one for one."""
@@ -194,7 +271,7 @@ class Comparison:
             raise ValueError("Two arms have the same name.")
         if len({tuple(run.task.question for run in own) for own in runs.values()}) > 1:
             raise ValueError("Arms can be compared on the same questions only.")
-        return Comparison(runs, self.margin)
+        return Comparison(runs, self.margin, date=max((part.date for part in parts if part.date), default=None))
 
     def regrade(
         self,
@@ -212,8 +289,9 @@ class Comparison:
             task = corrected.get(run.task.question, run.task)
             return graded(run, replace(run.task, answer=task.answer, grader=grader or task.grader or run.task.grader))
 
-        runs = {arm: list(map(again, self[arm])) for arm in self.arms}
-        return Comparison(runs, self.margin if margin is None else margin)
+        is_margin_only = margin is not None and not grader and not corrected
+        runs = self._runs if is_margin_only else {arm: list(map(again, self[arm])) for arm in self.arms}
+        return Comparison(runs, self.margin if margin is None else margin, date=self.date, charges=self._charges)
 
     def to_frame(self) -> pd.DataFrame:
         """A row a run."""
@@ -226,16 +304,7 @@ class Comparison:
         export.write_csv(export.run_rows(self._runs), Path(path))
 
     def _unfinished(self) -> str | None:
-        stopped = [run for run in self.runs if is_unfinished(run)]
-        if not stopped:
-            return self._ungraded()
-        causes = " or ".join(sorted({run.outcome.value for run in stopped}))
-        counted, tasks = len(self._counted[self.arms[0]]), len(self[self.arms[0]])
-        covered = f"The figures cover the {counted} of {tasks} tasks that every arm got through. " * (counted < tasks)
-        return (
-            f"Unfinished, so there is no verdict: {len(stopped)} of {len(self.runs)} runs ended as {causes}. "
-            f"{covered}{stopped[0].detail}"
-        )
+        return account_of_unfinished(self._runs, len(self._counted[self.arms[0]])) or self._ungraded()
 
     def _ungraded(self) -> str | None:
         if not (causes := [run.ungraded for run in self.runs if run.ungraded]):
@@ -248,14 +317,14 @@ class Comparison:
     @property
     def judge_usage(self) -> Usage:
         """What a judge consumed, which is in no arm's cost. Equal replies share a call."""
-        calls = {step.call_id: step.usage for run in self.runs for step in run.judge_steps}
+        calls = {identity(step): step.usage for run in self.runs for step in run.judge_steps}
         return sum(calls.values(), Usage())
 
     @cached_property
     def _usage(self) -> dict[str, Usage]:
         """A broken stream is the network's doing. It counts against the cap, and not against an arm."""
         calls = {
-            arm: [s for run in runs for s in run.steps if s.kind == "model"] for arm, runs in self._counted.items()
+            arm: (s for run in runs for s in run.steps if s.kind == "model") for arm, runs in self._counted.items()
         }
         return {
             arm: sum((step.usage for step in own if not (step.error or "").startswith(BROKEN_STREAM)), Usage())
@@ -266,18 +335,18 @@ class Comparison:
         return [run.correct for run in self._counted.get(arm, self[arm]) if run.correct is not None]
 
     @cached_property
-    def _scores(self) -> dict[str, list[int]]:
-        """Each arm's right runs by task. Samples of one task are not independent, so they count as one task."""
-        scores = {arm: Counter[tuple[str, str | None]]() for arm in self.arms}
-        for arm, runs in self._counted.items():
-            for run in runs:
-                if run.correct is not None:
-                    scores[arm][run.task.question, run.task.gold] += run.correct
-        return {arm: list(by_task.values()) for arm, by_task in scores.items()}
+    def _mishaps(self) -> Mishaps:
+        return Mishaps(self._counted)
 
-    @property
-    def _samples(self) -> float:
-        return len(self._marks(self.arms[0])) / len(self._scores[self.arms[0]])
+    @cached_property
+    def _scores(self) -> tuple[dict[str, list[int]], int]:
+        return whole_scores({arm: marks_by_task(runs) for arm, runs in self._counted.items()})
+
+    @cached_property
+    def _excused_scores(self) -> tuple[dict[str, list[int]], int]:
+        """As they would be if every run that met a mishap had been right."""
+        excused = self._mishaps.excused
+        return whole_scores({arm: marks_by_task(runs, excused(arm)) for arm, runs in self._counted.items()})
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{arm} {sum(self._marks(arm))}/{len(self._marks(arm))}" for arm in self.arms)

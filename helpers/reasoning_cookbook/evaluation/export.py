@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from reasoning_cookbook.core import Run
+from reasoning_cookbook.surrogates import without_surrogates
+from reasoning_cookbook.whole_files import whole_file
 
 
 def run_rows(runs_by_arm: Mapping[str, Sequence[Run]]) -> list[dict[str, Any]]:
-    return [_row(arm, number, run) for arm, runs in runs_by_arm.items() for number, run in enumerate(runs, 1)]
+    rows = [_row(arm, number, run) for arm, runs in runs_by_arm.items() for number, run in enumerate(runs, 1)]
+    return list(map(without_surrogates, rows))
 
 
 def _row(arm: str, number: int, run: Run) -> dict[str, Any]:
@@ -37,7 +40,7 @@ def _row(arm: str, number: int, run: Run) -> dict[str, Any]:
 def write_csv(rows: Sequence[Mapping[str, Any]], path: Path) -> None:
     columns = list(dict.fromkeys(name for row in rows for name in row))
     # Without the byte-order mark, Excel would not read the file as UTF-8.
-    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+    with whole_file(path, "utf-8-sig") as file:
         writer = csv.writer(file, quoting=csv.QUOTE_ALL)
         writer.writerow(columns)
         writer.writerows([_inert(row.get(name)) for name in columns] for row in rows)

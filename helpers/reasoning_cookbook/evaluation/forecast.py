@@ -1,12 +1,15 @@
 """What a whole sweep will take, going by a few of its tasks."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import mean, stdev
 
-from reasoning_cookbook.core import Run
+from reasoning_cookbook.core import Run, Step
+from reasoning_cookbook.evaluation.bill import answered_calls, identity
 from reasoning_cookbook.evaluation.statistics import Estimate
+from reasoning_cookbook.money import dollars
 
 PILOT_TASKS = 5
 _T_90 = 2.132  # Student's t for a 90% interval from five values
@@ -14,7 +17,7 @@ _T_90 = 2.132  # Student's t for a 90% interval from five values
 
 @dataclass(frozen=True, repr=False)
 class Forecast:
-    """Totals for the sweep, its pilot included. `dollars` is None where the model has no price."""
+    """Totals for the sweep, its pilot included. `dollars` is None where no model has a price."""
 
     tasks: int
     pilot_tasks: int
@@ -22,40 +25,55 @@ class Forecast:
     tokens: Estimate
     dollars: Estimate | None
     minutes: Estimate
+    partly_priced: bool = False  # `dollars` leaves out the calls of a model that has no price
 
     def as_dict(self) -> dict[str, object]:
         return {name: value._asdict() if isinstance(value, Estimate) else value for name, value in vars(self).items()}
 
     def __repr__(self) -> str:
-        def span(estimate: Estimate, form: str) -> str:
-            low, high = form.format(estimate.low), form.format(estimate.high)
+        def span(estimate: Estimate, shown: Callable[[float], str]) -> str:
+            low, high = shown(estimate.low), shown(estimate.high)
             return low if low == high else f"{low} to {high}"
 
-        dollars = "no known price"
-        if self.dollars:
-            dollars = span(self.dollars, "${:,.2f}" if self.dollars.low >= 0.1 else "${:.4f}")
+        calls, tokens = (span(count, "{:,.0f}".format) for count in (self.calls, self.tokens))
+        cost = span(self.dollars, dollars) if self.dollars else "no known price"
+        if self.partly_priced:
+            cost += " without the calls that have no price"
         return (
-            f"Forecast for {self.tasks:,} tasks, from a pilot of {self.pilot_tasks}:\n{span(self.calls, '{:,.0f}')} "
-            f"calls, {span(self.tokens, '{:,.0f}')} tokens, {dollars}, {span(self.minutes, '{:,.1f}')} minutes."
+            f"Forecast for {self.tasks:,} tasks, from a pilot of {self.pilot_tasks}:\n"
+            f"{calls} calls, {tokens} tokens, {cost}, {span(self.minutes, '{:,.1f}'.format)} minutes."
         )
 
 
 def extrapolate(pilot: Sequence[Sequence[Run]], tasks: int, workers: int) -> Forecast:
-    """`pilot` holds each pilot task's runs, one for each arm."""
+    """`pilot` holds each pilot task's runs, one for each arm. A call that arms or tasks share is counted once."""
+    by_task = [{identity(call): call for run in runs for call in answered_calls(run)} for runs in pilot]
+    calls = {name: call for own in by_task for name, call in own.items()}
+    users = Counter(name for own in by_task for name in own)
 
-    def total(measure: Callable[[Run], float]) -> Estimate:
-        return _total([sum(map(measure, runs)) for runs in pilot], tasks)
+    def total(measure: Callable[[Step], float]) -> Estimate:
+        once = sum(measure(call) for name, call in calls.items() if users[name] > 1)
+        each = [sum(measure(call) for name, call in own.items() if users[name] == 1) for own in by_task]
+        return Estimate(*(once + bound for bound in _total(each, tasks)))
 
     at_once = min(workers, tasks * len(pilot[0]))
-    priced = all(run.usage.cost_usd is not None for runs in pilot for run in runs)
+    unpriced = sum(call.usage.cost_usd is None for call in calls.values())
+    has_price = not unpriced or unpriced < len(calls)
     return Forecast(
         tasks,
         len(pilot),
-        total(lambda run: run.usage.calls),
-        total(lambda run: run.usage.tokens),
-        total(lambda run: run.usage.cost_usd or 0.0) if priced else None,
-        total(lambda run: run.seconds / 60 / at_once),
+        total(lambda call: call.usage.calls),
+        total(lambda call: call.usage.tokens),
+        total(lambda call: call.usage.cost_usd or 0.0) if has_price else None,
+        _total([_seconds(runs) / 60 / at_once for runs in pilot], tasks),
+        partly_priced=has_price and unpriced > 0,
     )
+
+
+def _seconds(runs: Sequence[Run]) -> float:
+    """Runs that are made of the same calls take their time once."""
+    by_calls = {frozenset(map(identity, answered_calls(run))): run.seconds for run in runs}
+    return sum(by_calls.values())
 
 
 def _total(seen: Sequence[float], tasks: int) -> Estimate:

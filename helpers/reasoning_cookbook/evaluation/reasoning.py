@@ -1,6 +1,7 @@
 """`reason`: one entry point for a question that has no gold answer."""
 
 import re
+import secrets
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any
 
 from reasoning_cookbook.branches import Lane, in_lane
 from reasoning_cookbook.core import Checker, Example, Outcome, Problem, Run, Step, Task, Tool, as_html
+from reasoning_cookbook.evaluation.bill import Bill
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.source import Model
@@ -29,11 +31,17 @@ class Reasoning:
     seconds: float
     run: Run
 
+    @property
+    def bill(self) -> Bill:
+        """The total, and what was paid now against what was reused."""
+        return Bill.of([self.run])
+
     def __repr__(self) -> str:
         names = ("branches_explored", "actions", "revisions", "tokens")
         counts = ", ".join(f"{name}={getattr(self, name)}" for name in names)
         summary = f"{self.strategy}: {self.status}, answer={self.answer!r}, steps={len(self.steps)}, {counts}"
-        return f"<Reasoning {summary}, seconds={self.seconds:.1f}>"
+        cost = f", cost={self.bill.in_brief()}" if self.run.usage.cost_usd else ""
+        return f"<Reasoning {summary}, seconds={self.seconds:.1f}{cost}>"
 
     def _repr_html_(self) -> str:
         return as_html(self.run)
@@ -54,15 +62,21 @@ def reason(
     tools: Sequence[Tool] = (),
     examples: Sequence[Example] = (),
     checker: Checker | None = None,
+    fresh: bool = False,
     **routing: Any,
 ) -> Reasoning:
     """Answers `question` with the paradigm that its words suggest. `routing` holds the options of `router`.
 
     The mode "agent" splits it into subtasks and routes each. The mode "simple" is one plain call.
+    A question that was asked before gets the saved replies, at no cost. With `fresh`, the model is asked again.
     """
     if mode not in _MODES:
         raise ValueError(f"There is no mode {mode!r}. Choose from: {', '.join(_MODES)}.")
-    done = run(_MODES[mode], Task(question, tools=tools, examples=examples, checker=checker), model, **routing)
+    if fresh and isinstance(model, Model) and not model.live:
+        raise ValueError("fresh=True asks the model again, and this one is a replay. Name a model in open_model().")
+    sample = 1 + secrets.randbits(48) if fresh else 0  # No other thread or process will pick the same.
+    task = Task(question, tools=tools, examples=examples, checker=checker, sample=sample)
+    done = run(_MODES[mode], task, model, **routing)
     searched = done.named("iteration")
     return Reasoning(
         answer=done.reply and _after_last_label(done.reply),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from reasoning_cookbook.branches import in_lane
 from reasoning_cookbook.core import Outcome, Problem, Run, Stop, Task, copy_tools
+from reasoning_cookbook.evaluation.unfinished import is_unfinished
 from reasoning_cookbook.grading import extract_answer, read_against
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.judging import Judge, judge_steps
@@ -66,6 +67,8 @@ def is_right(reply: str | None, task: Task) -> bool | None:
 
 def graded(finished: Run, task: Task, model: Model | None = None) -> Run:
     """The run, with its reply read against `task`. Only a judge makes a call, under the cap of `model`."""
+    if is_unfinished(finished):
+        return replace(finished, task=task)
     checker_faults = [step.error for step in finished.steps if step.kind == "check" and step.error]
     with judge_steps(model) as judged:
         mark = _Mark(None, None, ungraded=checker_faults[0]) if checker_faults else _mark(finished.reply, task)

@@ -51,6 +51,6 @@ def chance_of_gap(first: Sequence[int], second: Sequence[int]) -> float:
     chances = np.ones(1)  # of each total of the gaps that favour the first arm
     for size, count in Counter(map(abs, gaps)).items():
         for _ in range(count):
-            chances = np.convolve(chances, [0.5, *[0] * (size - 1), 0.5])
+            chances = (np.concatenate([chances, np.zeros(size)]) + np.concatenate([np.zeros(size), chances])) / 2
     lesser = min(sum(gap for gap in gaps if gap > 0), -sum(gap for gap in gaps if gap < 0))
     return min(2 * float(chances[: lesser + 1].sum()), 1.0)

@@ -1,140 +1,224 @@
-"""Runs several paradigms on the same tasks."""
+"""Runs several arms on the same tasks."""
 
 import math
-import sys
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
 from random import Random
 
-from reasoning_cookbook.branches import thread_map
-from reasoning_cookbook.core import Halt, Outcome, Run, Task
-from reasoning_cookbook.evaluation.comparison import Comparison, is_unfinished, require_margin
+from reasoning_cookbook.core import Halt, Run, Task
+from reasoning_cookbook.evaluation.arms import Arms as Arms
+from reasoning_cookbook.evaluation.arms import model_of, named_arms, require_able_model, second_models
+from reasoning_cookbook.evaluation.comparison import Comparison, require_margin
 from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, Forecast, extrapolate
-from reasoning_cookbook.evaluation.runner import Paradigm, name_of, run
+from reasoning_cookbook.evaluation.old_folders import is_readers_format_1, replay_what_opens
+from reasoning_cookbook.evaluation.results import store_results
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.evaluation.running import Interrupted, Job, News, run_live, run_one, under_one_cap
+from reasoning_cookbook.evaluation.unfinished import is_unfinished
 from reasoning_cookbook.evaluation.verdict import DEFAULT_MARGIN
+from reasoning_cookbook.model.messages import NO_THINKING
 from reasoning_cookbook.model.source import Model
-from reasoning_cookbook.paradigms.registry import in_words, lacking, require_model
-
-Arms = Sequence[Paradigm] | Mapping[str, Paradigm]
-
-
-def run_all(
-    jobs: Sequence[tuple[Paradigm, Task]],
-    model: Model,
-    workers: int,
-    news: Callable[[int, Run], object | None] = lambda at, run: None,
-) -> list[Run]:
-    """The runs, in the order given. Live, it shows progress, what has been spent, and any `news` of a finished run."""
-    if workers < 1:
-        raise ValueError(f"workers must be at least 1, not {workers}.")
-    if not jobs or not model.live or model.budget.closed:  # A replay waits for nothing, so threads would slow it.
-        return [run(*job, model) for job in jobs]
-    from tqdm import tqdm
-
-    reporting = threading.Lock()
-    with tqdm(total=len(jobs), unit="run") as progress:
-
-        def run_one(at: int) -> Run:
-            finished = run(*jobs[at], model)
-            with reporting:
-                if finished.outcome is Outcome.OVER_BUDGET:  # Its arm has no more runs to compare the others' with.
-                    model.budget.closed = model.budget.closed or finished.detail
-                if message := news(at, finished):
-                    progress.write(str(message), file=sys.stderr)
-                spent = f"${model.budget.spent:.4f}" if model.price else f"{model.capture.tokens:,} tokens"
-                progress.set_postfix_str(f"{spent} spent", refresh=False)
-                progress.update()
-            return finished
-
-        try:
-            return thread_map(run_one, range(len(jobs)), workers)
-        finally:
-            model.budget.closed = None
+from reasoning_cookbook.money import dollars
+from reasoning_cookbook.notices import say
+from reasoning_cookbook.paradigms.registry import in_words, lacking
 
 
 def compare(
-    paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: int = 8, margin: float = DEFAULT_MARGIN
+    paradigms: Arms,
+    tasks: Iterable[Task],
+    model: Model | None = None,
+    *,
+    workers: int = 8,
+    margin: float = DEFAULT_MARGIN,
+    samples: int = 1,
 ) -> Comparison:
-    """Runs every paradigm on every task. Pass `{name: function}` to name the arms, and `partial` to set options.
+    """Runs every arm on every task, `samples` times. An arm is a paradigm, or an `Arm` with its own model and options.
 
-    `margin` is the accuracy, in points, that you would give up for a cheaper arm.
+    Pass `{name: arm}` to name them. `margin` is the accuracy, in points, that you would give up for a cheaper arm.
+    Several models share one cap, the lowest of theirs. Live, the results are stored for `load_results`.
     """
-    require_margin(margin)
-    arms, tasks = _checked(paradigms, tasks, model)
-    if model.live and not model.budget.closed:
-        print(_spending_bound(len(arms) * len(tasks), model), file=sys.stderr)
-    pilot: dict[int, Run] = {}
-
-    def forecast_once_piloted(at: int, finished: Run) -> Forecast | None:
-        if len(tasks) <= PILOT_TASKS or at >= PILOT_TASKS * len(arms) or is_unfinished(finished):
-            return None
-        pilot[at] = finished
-        if len(pilot) < PILOT_TASKS * len(arms):
-            return None
-        return extrapolate(_by_task([pilot[at] for at in sorted(pilot)], arms), len(tasks), workers)
-
-    order = _shuffled(len(tasks))
-    runs = run_all(_jobs(arms, [tasks[at] for at in order]), model, workers, forecast_once_piloted)
-    in_order = [own for _, own in sorted(zip(order, _by_task(runs, arms), strict=True))]
-    return Comparison({arm: [own[at] for own in in_order] for at, arm in enumerate(arms)}, margin)
+    sweep = Sweep(paradigms, tasks, model, workers, samples)
+    folders = dict.fromkeys(each.capture.location for each in sweep.models if each.live)
+    try:
+        comparison = sweep.compare(margin)
+    except Interrupted as interrupted:
+        for folder in folders:
+            if interrupted.results:
+                store_results(interrupted.results, folder, partial=True)
+        raise
+    for folder in folders:
+        store_results(comparison, folder)
+    return comparison
 
 
-def forecast(paradigms: Arms, tasks: Iterable[Task], model: Model, *, workers: int = 8) -> Forecast:
+def forecast(
+    paradigms: Arms, tasks: Iterable[Task], model: Model | None = None, *, workers: int = 8, samples: int = 1
+) -> Forecast:
     """Runs every arm on five of the tasks, and extrapolates. `compare` then reuses those calls."""
-    arms, tasks = _checked(paradigms, tasks, model)
-    runs = run_all(_jobs(arms, [tasks[at] for at in _shuffled(len(tasks))[:PILOT_TASKS]]), model, workers)
-    if stopped := [each for each in runs if is_unfinished(each)]:
-        raise Halt(f"The pilot is unfinished, so there is no forecast. {stopped[0].detail}")
-    return extrapolate(_by_task(runs, arms), len(tasks), workers)
+    return Sweep(paradigms, tasks, model, workers, samples).forecast()
 
 
-def _checked(paradigms: Arms, tasks: Iterable[Task], model: Model) -> tuple[dict[str, Paradigm], list[Task]]:
-    arms = dict(paradigms) if isinstance(paradigms, Mapping) else {name_of(p): p for p in paradigms}
-    if len(arms) != len(paradigms):
-        raise ValueError("Two paradigms have the same name. Pass them as {name: function}.")
-    tasks = list(tasks)
-    if not arms or not tasks:
-        raise ValueError("compare() needs at least one paradigm and one task.")
-    if not isinstance(model, Model):
-        raise TypeError(f"compare() takes a model from open_model(), not {type(model).__name__}.")
-    require_needs(arms, tasks)
-    for paradigm in arms.values():
-        require_model(paradigm, model.profile)
-    return arms, tasks
+def run_all(jobs: Sequence[tuple[Paradigm, Task]], model: Model, workers: int, news: News | None = None) -> list[Run]:
+    """The runs, in the order given, with no comparison made of them."""
+    _require_workers(workers)
+    if not jobs or not model.live:
+        return [run_one(Job(*job, model), len(jobs)) for job in jobs]
+    with under_one_cap([model]):
+        return run_live([Job(*job, model) for job in jobs], [model], workers, news)
+
+
+class Sweep:
+    """Arms and tasks that have been checked, so that nothing is paid for before a sweep turns out to be impossible."""
+
+    def __init__(
+        self,
+        arms: Arms,
+        tasks: Iterable[Task],
+        model: Model | None,
+        workers: int,
+        samples: int,
+        how_to_resume: str = "",
+    ) -> None:
+        _require_workers(workers)
+        self._arms, given = named_arms(arms, model), list(tasks)
+        if not self._arms or not given:
+            raise ValueError("compare() needs at least one paradigm and one task.")
+        require_needs({name: arm.paradigm for name, arm in self._arms.items()}, given)
+        for arm in self._arms.values():
+            require_able_model(arm)
+        self._tasks, self._workers, self._how_to_resume = _sampled(given, samples), workers, how_to_resume
+        self._order = _shuffled(self._tasks)
+        self._distinct_tasks = len({_identity(task) for task in self._tasks})
+        self.models = list(dict.fromkeys(map(model_of, self._arms.values())))
+        self._guests = [
+            (guest, model_of(arm)) for arm in self._arms.values() for guest in second_models(arm, given) if guest.live
+        ]
+        self._is_live = bool(self._guests) or any(each.live for each in self.models)
+        self.spent_usd, self.spent_tokens = 0.0, 0  # against the cap, over all runs in the folders
+
+    def compare(self, margin: float) -> Comparison:
+        require_margin(margin)
+        with under_one_cap(self.models):
+            self._announce(len(self._tasks))
+            budget = self.models[0].budget
+            charged_before = {id(charge) for charge in budget.charges_now}
+
+            def compared(runs: Sequence[Run]) -> Comparison:
+                self.spent_usd, self.spent_tokens = budget.spent, budget.tokens
+                charges = [charge for charge in budget.charges_now if id(charge) not in charged_before]
+                in_order = [own for _, own in sorted(zip(self._order, self._by_task(runs), strict=True))]
+                by_arm = {arm: [own[at] for own in in_order] for at, arm in enumerate(self._arms)}
+                return Comparison(by_arm, margin, date=date_of(self.models), charges=charges)
+
+            try:
+                return compared(self._run(self._order, self._forecaster()))
+            except Interrupted as interrupted:
+                interrupted.results = compared(interrupted.runs)
+                raise
+
+    def forecast(self) -> Forecast:
+        pilot = self._order[: min(PILOT_TASKS, self._distinct_tasks)]
+        with under_one_cap(self.models):
+            self._announce(len(pilot))
+            runs = self._run(pilot)
+        if stopped := [each for each in runs if is_unfinished(each)]:
+            raise Halt(f"The pilot is unfinished, so there is no forecast. {stopped[0].detail}")
+        return self._extrapolated(runs)
+
+    def _run(self, order: Sequence[int], news: News | None = None) -> list[Run]:
+        """Every arm on one task before the next, so that a stopped sweep has whole tasks."""
+        arms = [(arm.function, model_of(arm)) for arm in self._arms.values()]
+        jobs = [Job(function, self._tasks[at], model) for at in order for function, model in arms]
+        if self._is_live:
+            return run_live(jobs, self.models, self._workers, news, self._how_to_resume)
+        if any(map(is_readers_format_1, self.models)):
+            return replay_what_opens(jobs)
+        return [run_one(job, len(jobs)) for job in jobs]  # A replay waits for nothing, so threads would slow it.
+
+    def _forecaster(self) -> Callable[[int, Run], Forecast | None]:
+        """Gives the forecast once, when the last run of the pilot's tasks is in."""
+        pilot: dict[int, Run] = {}
+        size = PILOT_TASKS * len(self._arms)
+
+        def once_piloted(at: int, finished: Run) -> Forecast | None:
+            if self._distinct_tasks <= PILOT_TASKS or at >= size or is_unfinished(finished):
+                return None
+            pilot[at] = finished
+            return self._extrapolated([pilot[at] for at in range(size)]) if len(pilot) == size else None
+
+        return once_piloted
+
+    def _extrapolated(self, pilot: Sequence[Run]) -> Forecast:
+        return extrapolate(self._by_task(pilot), self._distinct_tasks, self._workers)
+
+    def _by_task(self, runs: Sequence[Run]) -> list[Sequence[Run]]:
+        return [runs[at : at + len(self._arms)] for at in range(0, len(runs), len(self._arms))]
+
+    def _announce(self, tasks: int) -> None:
+        for guest, host in self._guests:
+            guest.budget.keep_within(host.budget)
+        if live := [each for each in self.models if each.live]:
+            say(_spending_bound(tasks * len(self._arms), live))
+        for name, arm in self._arms.items():
+            if arm.options.get("effort") == NO_THINKING and model_of(arm).profile.thinking_off == "impossible":
+                say(f"{model_of(arm).name} cannot turn thinking off, so {name} thinks at the model's default effort.")
 
 
 def require_needs(arms: Mapping[str, Paradigm], tasks: Sequence[Task]) -> None:
-    """So that nothing is paid for before a sweep turns out to be impossible."""
     for number, task in enumerate(tasks, 1):
         if not isinstance(task, Task):
             raise TypeError(f"Task {number} is a {type(task).__name__}. Make tasks with Task or load_tasks.")
         for arm, paradigm in arms.items():
-            if not callable(paradigm):
-                raise TypeError(f"The arm {arm!r} is not a function.")
             if missing := lacking(paradigm, task):
                 flags = " and ".join(f"{need}= (--{need})" for need in missing)
                 raise ValueError(f"{arm} needs {in_words(missing)}, which task {number} lacks. Give {flags}.")
 
 
-def _shuffled(count: int) -> list[int]:
-    """A fixed random order, so that a pilot or a stopped sweep is a fair sample of a file that is sorted."""
-    return Random(0).sample(range(count), count)
+def date_of(models: Iterable[Model]) -> str:
+    """The day of the latest reply, so that a replay and a resume that pays for nothing keep the date."""
+    captures = [model.capture for model in models]
+    if latest := max(capture.last_call_at for capture in captures):
+        return date.fromtimestamp(latest).isoformat()
+    return max(capture.manifest.date for capture in captures)
 
 
-def _jobs(arms: Mapping[str, Paradigm], tasks: Sequence[Task]) -> list[tuple[Paradigm, Task]]:
-    """Every arm on one task before the next, so that a stopped sweep has whole tasks."""
-    return [(paradigm, task) for task in tasks for paradigm in arms.values()]
+def _require_workers(workers: int) -> None:
+    if workers < 1:
+        raise ValueError(f"workers must be at least 1, not {workers}.")
 
 
-def _by_task(runs: Sequence[Run], arms: Mapping[str, Paradigm]) -> list[Sequence[Run]]:
-    return [runs[at : at + len(arms)] for at in range(0, len(runs), len(arms))]
+def _sampled(tasks: list[Task], samples: int) -> list[Task]:
+    """The first sample is the task as given, so a sweep with fewer samples has paid for part of one with more."""
+    if not isinstance(samples, int) or samples < 1:
+        raise ValueError(f"samples must be a whole number, at least 1, not {samples!r}.")
+    stride = max(task.sample for task in tasks) + 1
+    return [replace(task, sample=task.sample + n * stride) if n else task for task in tasks for n in range(samples)]
 
 
-def _spending_bound(runs: int, model: Model) -> str:
-    room = max(model.budget.cap - model.budget.spent, 0)
-    bound = (
-        f"at most ${room:.2f} more will be spent" if model.price else "its price is unknown, so no cap in dollars holds"
-    )
-    if model.budget.token_cap < math.inf:
-        bound += f"; at most {max(model.budget.token_cap - model.capture.tokens, 0):,.0f} more tokens will be used"
-    return f"{runs} runs on {model.manifest.label}; {bound}."
+def _identity(task: Task) -> tuple[str, int]:
+    """Tasks with the same one share their replies."""
+    return task.question, task.sample
+
+
+def _shuffled(tasks: Sequence[Task]) -> list[int]:
+    """A fixed random order, so that a pilot or a stopped sweep is a fair sample of a file that is sorted.
+
+    Repeats go last, since they cost nothing.
+    """
+    order = Random(0).sample(range(len(tasks)), len(tasks))
+    first = {_identity(tasks[at]): at for at in reversed(order)}
+    return sorted(order, key=lambda at: first[_identity(tasks[at])] != at)
+
+
+def _spending_bound(runs: int, models: Sequence[Model]) -> str:
+    budget, bounds = models[0].budget, []
+    cap, token_cap = min(each.budget.cap for each in models), min(each.budget.token_cap for each in models)
+    if any(each.price for each in models):
+        room = max(cap - budget.spent, 0)
+        bounds.append(f"at most {dollars(room)} more will be spent" if cap < math.inf else "there is no cap in dollars")
+    if unpriced := [each.name for each in models if not each.price]:
+        bounds.append(f"the price of {' and '.join(unpriced)} is unknown, so no cap in dollars holds for it")
+    if token_cap < math.inf:
+        bounds.append(f"at most {max(token_cap - budget.tokens, 0):,.0f} more tokens will be used")
+    return f"{runs:,} runs on {' and '.join(each.manifest.label for each in models)}; {'; '.join(bounds)}."

@@ -9,7 +9,7 @@ from reasoning_cookbook.evaluation.statistics import Z_95, Estimate, chance_of_g
 DEFAULT_MARGIN = 5.0
 _Z_POWER = NormalDist().inv_cdf(0.8)
 
-# Each arm's right runs on each task, in the same order of tasks.
+# Each arm's score on each task, in the same order of tasks. `samples` is a full score.
 Scores = Mapping[str, Sequence[int]]
 
 
@@ -18,16 +18,39 @@ def is_real(scores: Scores, first: str, second: str) -> bool:
     return chance_of_gap(scores[first], scores[second]) * max(math.comb(len(scores), 2), 1) < 0.05
 
 
+def is_ahead(scores: Scores, first: str, second: str) -> bool:
+    return sum(scores[first]) > sum(scores[second]) and is_real(scores, first, second)
+
+
 def difference(scores: Scores, samples: float, first: str, second: str) -> Estimate:
-    return Estimate(*(gap / samples for gap in paired_difference(scores[first], scores[second])))
+    """A paired bootstrap, which is too sure of itself where two arms seldom disagree.
+
+    So unless the exact test tells them apart, it is widened to take in the adjusted interval, and zero.
+    """
+    gap, low, high = (each / samples for each in paired_difference(scores[first], scores[second]))
+    if chance_of_gap(scores[first], scores[second]) < 0.05:
+        return Estimate(gap, low, high)
+    most_behind, most_ahead = (
+        _most_behind(scores, samples, *pair) / 100 for pair in [(first, second), (second, first)]
+    )
+    return Estimate(gap, max(min(0.0, low, -most_behind), -1.0), min(max(0.0, high, most_ahead), 1.0))
 
 
 def contrast(scores: Scores, samples: float, first: str, second: str) -> str:
-    gap, low, high = (100 * share for share in difference(scores, samples, first, second))
-    finding = "too few tasks to tell"
+    gap, low, high = (round(100 * share, 9) for share in difference(scores, samples, first, second))
+    leader = first if gap > 0 else second
     if is_real(scores, first, second):
-        finding = f"{first if gap > 0 else second} is more accurate"
+        finding = f"{leader} is more accurate"
+    elif low > 0 or high < 0:
+        finding = f"{leader} leads, but among {len(scores)} arms one such lead may be luck"
+    else:
+        gain = f"no gain above {_points(high)}" if high else "no gain"
+        finding = f"{gain}, and no loss above {_points(-low)}" if low else f"{gain}, and there may be none"
     return f"{first} against {second}: {gap:+.1f} points ({low:+.1f} to {high:+.1f}); {finding}."
+
+
+def _points(bound: float) -> str:
+    return f"{math.ceil(bound)} point{'s' * (math.ceil(bound) != 1)}"
 
 
 def _shortfall(scores: Scores, samples: float, arm: str, rival: str) -> tuple[float, float, int]:
@@ -41,10 +64,14 @@ def _shortfall(scores: Scores, samples: float, arm: str, rival: str) -> tuple[fl
     return fmean(gaps), pvariance(gaps), len(gaps)
 
 
+def _most_behind(scores: Scores, samples: float, arm: str, rival: str) -> float:
+    gap, variance, count = _shortfall(scores, samples, arm, rival)
+    return gap + Z_95 * math.sqrt(variance / count)
+
+
 def worst_shortfall(scores: Scores, samples: float, arm: str) -> float:
     """The most that `arm` may trail any other by, in points: the top of a 95% interval."""
-    bounds = [_shortfall(scores, samples, arm, rival) for rival in scores if rival != arm]
-    return max(gap + Z_95 * math.sqrt(variance / count) for gap, variance, count in bounds)
+    return max(_most_behind(scores, samples, arm, rival) for rival in scores if rival != arm)
 
 
 def tasks_needed(scores: Scores, samples: float, arm: str, margin: float) -> float:
@@ -60,20 +87,24 @@ def cheapest_within(scores: Scores, samples: float, costs: Mapping[str, float], 
     return min(shown, key=lambda arm: (costs[arm], -sum(scores[arm])), default=None)
 
 
-def _best(scores: Scores, costs: Mapping[str, float]) -> str:
+def best_arm(scores: Scores, costs: Mapping[str, float]) -> str:
     return max(scores, key=lambda arm: (sum(scores[arm]), -costs[arm]))
 
 
 def gaps_to_best(scores: Scores, samples: float, costs: Mapping[str, float]) -> str:
-    best = _best(scores, costs)
+    best = best_arm(scores, costs)
     return "\n".join(contrast(scores, samples, best, other) for other in scores if other != best)
 
 
-def decision(scores: Scores, samples: float, costs: Mapping[str, float], margin: float) -> str:
-    best = _best(scores, costs)
+def decision(
+    scores: Scores, samples: float, costs: Mapping[str, float], margin: float, caveats: Sequence[str] = ()
+) -> str:
+    """The choice, then the `caveats`, then the gaps."""
+    best = best_arm(scores, costs)
     chosen, tasks = cheapest_within(scores, samples, costs, margin), len(scores[best])
     if not sum(scores[best]):
-        return "No arm got any task right, so there is nothing to choose. Read a few runs, and check the grading."
+        advice = "" if caveats else " Read a few runs, and check the grading."
+        return "\n".join([f"No arm got any task right, so there is nothing to choose.{advice}", *caveats])
     cheaper = [arm for arm in scores if chosen is None or costs[arm] < costs[chosen]]
     needed = {arm: tasks_needed(scores, samples, arm, margin) for arm in cheaper}
     open_arms = [arm for arm in cheaper if needed[arm] < math.inf]
@@ -87,10 +118,12 @@ def decision(scores: Scores, samples: float, costs: Mapping[str, float], margin:
         lines = [f"Use {chosen}: it is the cheapest arm shown to be within {margin:g} points of the best."]
         lines += [f"{arm} is cheaper, and may do. {more_tasks(arm)}" for arm in open_arms]
     else:
-        behind = worst_shortfall(scores, samples, best)
+        behind = min(max(math.ceil(worst_shortfall(scores, samples, best)), 0), 100)
+        has_a_lead = any(difference(scores, samples, best, other).low > 0 for other in scores if other != best)
+        doubt = "no arm is yet shown to be" if has_a_lead else "there are too few tasks to tell which arm is"
         lines = [
-            f"With {tasks} task{'s' * (tasks != 1)}, there are too few tasks to tell which arm is within {margin:g} "
-            f"points of the best. {best} scored highest, and is shown to be within {min(math.ceil(behind), 100)}."
+            f"With {tasks} task{'s' * (tasks != 1)}, {doubt} within {margin:g} points of the best. "
+            f"{best} scored highest, and is shown to be within {behind}."
         ]
         lines += [more_tasks(min(open_arms, key=needed.__getitem__))] if open_arms else []
-    return "\n".join([*lines, gaps_to_best(scores, samples, costs)])
+    return "\n".join([*lines, *caveats, gaps_to_best(scores, samples, costs)])

@@ -10,6 +10,7 @@ from reasoning_cookbook.evaluation.comparison import is_unfinished
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.evaluation.sweep import run_all
 from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.experiments.storing import store_studies
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.profiles import profile_of, usage_of
 
@@ -39,6 +40,7 @@ def capture_experiment(name: str, model: Model, workers: int) -> list[Run]:
         tasks = sorted(study.tasks, key=lambda task: [example.question for example in task.examples])
         jobs[study.timed] += [(arm, task) for arm in study.arms.values() for task in tasks]
     runs = run_all(jobs[True], model, workers=1) + run_all(jobs[False], model, workers)
+    store_studies(experiment.studies, [*jobs[True], *jobs[False]], runs, model)
     unfinished = [run for run in runs if is_unfinished(run)]
     if experiment.measure and not unfinished:
         experiment.measure(model)

@@ -14,7 +14,7 @@ def forecast_errors() -> list[dict[str, str]]:
         experiment = load_experiment(name, model)
         study = experiment.studies[title]
         guess, low, high = forecast(study.arms, study.tasks, model).tokens
-        actual = sum(done.usage.tokens for done in experiment.compare(title, model).runs)
+        actual = experiment.compare(title, model).bill.total.tokens
         rows.append(
             {
                 "sweep": name,

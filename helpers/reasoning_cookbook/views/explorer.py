@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from textwrap import shorten
 from typing import Any
 
 import ipywidgets
@@ -12,7 +11,7 @@ from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.experiments import NAMES, load_experiment
 from reasoning_cookbook.model.source import replay
 from reasoning_cookbook.views.calls import call_view, calls_of
-from reasoning_cookbook.views.markup import Html, verbatim
+from reasoning_cookbook.views.markup import Html, shortened, verbatim
 from reasoning_cookbook.views.trace import mark_of
 from reasoning_cookbook.views.widgets import WHOLE_LABEL, Panel
 
@@ -90,7 +89,7 @@ class Explorer(Panel):
 
 
 def _title(at: int, run: Run) -> str:
-    return f"{at + 1}. [{mark_of(run)}] {shorten(run.task.question, 140, placeholder='...')}"
+    return f"{at + 1}. [{mark_of(run)}] {shortened(run.task.question, 140)}"
 
 
 def _offer(menu: Any, options: dict[str, Any], preferred: object = None) -> Any:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from html import escape
 from typing import TypeVar
 
+from reasoning_cookbook.surrogates import without_surrogates
+
 Item = TypeVar("Item")
 RULE = "1px solid rgba(128,128,128,0.35)"
 _UNFOLDED, _FIRST, _LAST = 24, 10, 5
@@ -25,16 +27,23 @@ class Html:
 
 def text(value: object) -> str:
     # MathJax would typeset whatever lies between two dollar signs, unless an element parts them.
-    return escape(str(value)).replace("$", "<span>$</span>")
+    return escape(without_surrogates(str(value))).replace("$", "<span>$</span>")
 
 
 def verbatim(value: str) -> str:
+    shown = escape(without_surrogates(value))
     wrapping = "white-space:pre-wrap;word-break:normal;overflow-wrap:anywhere"
-    return f'<pre style="{wrapping};margin:0;font-size:12px;line-height:1.45;background:none">{escape(value)}</pre>'
+    return f'<pre style="{wrapping};margin:0;font-size:12px;line-height:1.45;background:none">{shown}</pre>'
 
 
 def quiet(value: str) -> str:
     return f'<span style="opacity:0.7">{text(value)}</span>'
+
+
+def shortened(value: str, width: int) -> str:
+    """On one line, and cut at any character, since Japanese and Chinese have no spaces to cut at."""
+    line = " ".join(value.split())
+    return line if len(line) <= width else f"{line[: width - 3].rstrip()}..."
 
 
 def folded(title: str, markup: str) -> str:

@@ -1,15 +1,16 @@
 """The tasks on which arms disagree, and a whole comparison as one HTML file."""
 
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, zip_longest
 from pathlib import Path
-from textwrap import shorten
 
 from reasoning_cookbook.core import Run, as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.markup import Html, folded, grid, quiet, text
+from reasoning_cookbook.views.markup import Html, folded, grid, quiet, shortened, text
 from reasoning_cookbook.views.scoreboard import score_table
+from reasoning_cookbook.whole_files import whole_file
 
-_REPORTED_TASKS = 100
+_TRACED_TASKS = 100
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -36,27 +37,63 @@ def disagreements(comparison: Comparison, first: str, second: str, limit: int = 
     return Html(f"<p>{text(summary + more)}</p>{''.join(items)}", summary)
 
 
-def _title(runs: tuple[Run, ...]) -> str:
+def _title(runs: Sequence[Run]) -> str:
     right = ", ".join(run.paradigm for run in runs if run.correct) or "none"
-    return f"{shorten(runs[0].task.question, 110, placeholder='...')} (right: {right})"
+    return f"{shortened(runs[0].task.user_turn, 110)} (right: {right})"
 
 
-def write_report(comparison: Comparison, path: str | Path) -> None:
+def setting(comparison: Comparison) -> str:
+    """When the runs were made and on which tasks, and what the margin means."""
+    tasks = [run.task for run in comparison[comparison.arms[0]]]
+    count = len({(task.question, task.gold) for task in tasks})
+    files = ", ".join(dict.fromkeys(task.file for task in tasks if task.file))
+    what = f"{count:,} task{'s' * (count != 1)} {f'from {files}' if files else 'given in Python'}"
+    if len(tasks) > count:
+        what += f", in {len(tasks):,} runs an arm"
+    when = f"Run on {comparison.date}" if comparison.date else "Run"
+    return (
+        f"{when}, with {what}. The margin is {comparison.margin:g} points: a cheaper arm is good enough if, out of "
+        f"100 tasks, it gets at most {comparison.margin:g} fewer right than the best."
+    )
+
+
+def write_report(comparison: Comparison, path: str | Path, *, chart: bool = True) -> None:
     """One HTML file with no scripts, which loads nothing from anywhere. It holds your questions and the replies."""
-    from reasoning_cookbook.views.frontier import frontier_chart  # Importing matplotlib takes half a second.
-
     decision, *gaps = comparison.verdict.splitlines()
-    parts = [
-        f"<p><b>{text(decision)}</b></p>",
-        *(f"<p>{text(line)}</p>" for line in gaps),
-        score_table(comparison).markup,
-    ]
-    parts += [frontier_chart(comparison).as_img(), "<h2>Where the arms disagree</h2>"]
-    split = {id(a) for pair in combinations(comparison.arms, 2) for a, _ in comparison.disagreements(*pair)}
-    by_task = zip(*(comparison[arm] for arm in comparison.arms), strict=True)
-    disputed = [runs for runs in by_task if any(id(run) in split for run in runs)]
-    parts.append(f"<p>{quiet(f'{len(disputed)} tasks, of which {min(len(disputed), _REPORTED_TASKS)} are shown.')}</p>")
-    for runs in disputed[:_REPORTED_TASKS]:
+    parts = [f"<p>{quiet(setting(comparison))}</p>", f"<p><b>{text(decision)}</b></p>"]
+    parts += [*(f"<p>{text(line)}</p>" for line in gaps), score_table(comparison).markup]
+    if chart:
+        from reasoning_cookbook.views.frontier import frontier_chart  # Importing matplotlib takes half a second.
+
+        parts.append(frontier_chart(comparison).as_img())
+    if len(comparison.arms) > 1:
+        parts += _disputes(comparison)
+    with whole_file(Path(path)) as file:
+        file.write(_PAGE.format("\n".join(parts)))
+
+
+def _disputes(comparison: Comparison) -> list[str]:
+    by_task = list(zip(*(comparison[arm] for arm in comparison.arms), strict=True))
+    disputed = [by_task[at] for at in dict.fromkeys(_in_order_of_weight(comparison))]
+    traced, listed = disputed[:_TRACED_TASKS], disputed[_TRACED_TASKS:]
+    count = f"{len(disputed):,} task{'s' * (len(disputed) != 1)}. Those that bear most on the verdict come first."
+    parts = ["<h2>Where the arms disagree</h2>", f"<p>{quiet(count)}</p>"]
+    for runs in traced:
         rows = [list(map(as_html, runs[at : at + 2])) for at in range(0, len(runs), 2)]
         parts.append(folded(_title(runs), grid(rows, "", widths=[50, 50])))
-    Path(path).write_text(_PAGE.format("\n".join(parts)), encoding="utf-8", errors="replace")
+    if listed:
+        titles = "".join(f"<li>{text(_title(runs))}</li>" for runs in listed)
+        parts.append(folded(f"{len(listed):,} more, without their traces", f"<ul>{titles}</ul>"))
+    return parts
+
+
+def _in_order_of_weight(comparison: Comparison) -> Iterator[int]:
+    """Disputed tasks by position: first the verdict's arm against its strongest rival, each side's wins in turn."""
+    leader = comparison.leader
+    right = {arm: sum(bool(run.correct) for run in comparison[arm]) for arm in comparison.arms}
+    ranked = sorted(comparison.arms, key=lambda arm: (arm != leader, -right[arm]))
+    for first, second in combinations(ranked, 2):
+        position = {id(run): at for at, run in enumerate(comparison[first])}
+        split = [run for run, _ in comparison.disagreements(first, second)]
+        wins, losses = [run for run in split if run.correct], [run for run in split if not run.correct]
+        yield from (position[id(run)] for turn in zip_longest(losses, wins) for run in turn if run)

@@ -4,13 +4,20 @@ from typing import Any
 
 from reasoning_cookbook.core import as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.money import dollars
 from reasoning_cookbook.views.markup import Html, table
 
 
 def score_rows(comparison: Comparison, full: bool) -> list[dict[str, str]]:
     """`full` adds latency, and what each right answer beyond the cheapest arm's cost."""
-    parts = [_shown, *[_dollars] * comparison.priced, *[_more] * full, _outcomes]
-    return [{column: cell for part in parts for column, cell in part(row).items()} for row in comparison.rows]
+    rows = comparison.rows
+    parts = [_shown]
+    if any(row["calls"] and row["cost_usd"] is not None for row in rows) or comparison.priced:
+        parts.append(_dollars)
+    if full:
+        parts.append(_more)
+    parts.append(_outcomes)
+    return [{column: cell for part in parts for column, cell in part(row).items()} for row in rows]
 
 
 def _shown(row: dict[str, Any]) -> dict[str, str]:
@@ -27,12 +34,15 @@ def _shown(row: dict[str, Any]) -> dict[str, str]:
 
 
 def _dollars(row: dict[str, Any]) -> dict[str, str]:
-    return {"dollars a run": f"{row['cost_usd'] / max(row['runs'], 1):.5f}"}
+    total = row["cost_usd"] if row["calls"] else 0.0
+    if total is None:
+        return {"cost": "no price", "for 1,000 runs": "no price"}
+    return {"cost": dollars(total), "for 1,000 runs": dollars(1000 * total / max(row["runs"], 1))}
 
 
 def _more(row: dict[str, Any]) -> dict[str, str]:
-    dollars, tokens = row.get("usd_per_extra_correct"), row.get("tokens_per_extra_correct")
-    extra = f"${dollars:.5f}" if dollars is not None else f"{tokens:,.0f} tokens" if tokens is not None else "-"
+    usd, tokens = row.get("usd_per_extra_correct"), row.get("tokens_per_extra_correct")
+    extra = dollars(usd) if usd is not None else f"{tokens:,.0f} tokens" if tokens is not None else "-"
     return {"median latency": f"{row['median_seconds'] or 0:.1f} s", "an extra right answer": extra}
 
 
@@ -43,13 +53,13 @@ def _outcomes(row: dict[str, Any]) -> dict[str, str]:
 def caption(comparison: Comparison, full: bool = True) -> str:
     extra = "; an extra right answer is one beyond the cheapest arm's" if full else ""
     if (judged := comparison.judge_usage).calls:
-        bill = f"${judged.cost_usd:.4f}" if judged.cost_usd is not None else f"{judged.tokens:,} tokens"
+        bill = dollars(judged.cost_usd) if judged.cost_usd is not None else f"{judged.tokens:,} tokens"
         extra += f"; the judge's {judged.calls:,} call{'s' * (judged.calls != 1)} took {bill}, in no arm's cost"
     return f"{comparison.source}; tokens are means a run{extra}"
 
 
 def score_table(comparison: Comparison, full: bool = True) -> Html:
-    return table(score_rows(comparison, full), caption(comparison, full))
+    return table(score_rows(comparison, full), f"{caption(comparison, full)}. {comparison.bill}")
 
 
 @as_html.register

@@ -3,12 +3,13 @@
 from reasoning_cookbook.core import Outcome
 from reasoning_cookbook.evaluation.acting import THINKING_PLACES, thinking_by_place
 from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.money import dollars
 from reasoning_cookbook.views.markup import Html, table
 
 
 def gains(comparison: Comparison, baseline: str) -> Html:
     """Each arm against the baseline. Cost is in dollars where the model has a price, and else in tokens."""
-    money = "${:.5f}" if comparison.priced else "{:,.0f} tokens"
+    money = dollars if comparison.priced else "{:,.0f} tokens".format
     rows = []
     for row in comparison.table.itertuples():
         arm = row.Index
@@ -16,13 +17,13 @@ def gains(comparison: Comparison, baseline: str) -> Html:
         extra = comparison.cost_per_extra_right(arm, baseline)
         against = {
             "points gained": f"{gap:+.1f} ({low:+.1f} to {high:+.1f})",
-            "an extra right answer cost": "no gain" if extra is None else money.format(extra),
+            "an extra right answer cost": "no gain" if extra is None else money(extra),
         }
         rows.append(
             {
                 "arm": arm,
                 "right": f"{row.correct} of {row.graded}",
-                "a run cost": money.format(comparison.cost(arm) / max(row.runs, 1)),
+                "a run cost": money(comparison.cost(arm) / max(row.runs, 1)),
             }
             | (dict.fromkeys(against, "baseline") if arm == baseline else against)
             | {"median latency": f"{row.median_seconds:.0f} s", "cut off": comparison.outcomes(arm)[Outcome.CUT_OFF]}

@@ -1,9 +1,11 @@
 """A run, step by step, and several runs side by side."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from reasoning_cookbook.core import Run, Step, as_html
+from reasoning_cookbook.evaluation.bill import Bill
 from reasoning_cookbook.tools.calling import as_text
 from reasoning_cookbook.views.markup import Html, abridged, folded, grid, quiet, text, verbatim
 
@@ -96,7 +98,7 @@ def result_of(run: Run) -> str:
     gold = f" (gold: {text(run.task.gold)})" if mark == "wrong" and run.task.answer is not None else ""
     grading = run.grade_reason or run.ungraded.removeprefix(run.detail)
     usage = run.usage
-    price = "no price" if usage.cost_usd is None else f"${usage.cost_usd:.5f}"
+    price = Bill.of([replace(run, judge_steps=())]).in_brief()
     bill = f"{usage.calls} call{'s' * (usage.calls != 1)}, {usage.tokens:,} tokens, {price}."
     return (
         f'<div style="padding:6px 8px;background-color:rgba({_TINTS[mark]},0.16)">{extracted}: {mark}{gold}. '

@@ -51,7 +51,7 @@ def read_task_file(
         if (answer is not None and not layout.answer) or not (has_grader or all(row.answers for row in rows)):
             raise gold.missing(names)
         _settle_answers(rows, table, decimal or ("." if has_grader else None))
-        tasks = _tasks(rows, system.strip())
+        tasks = _tasks(rows, system.strip(), Path(source).name if isinstance(source, str | PathLike) else "")
     except TaskFileError as error:
         raise TaskFileError(f"{name_of(source)}: {error}") from None
     return TaskFile(tasks, layout.used, [name for name in names if name not in layout.used], table.notes)
@@ -87,12 +87,12 @@ def _settle_answers(rows: Sequence[Parts], table: Table, decimal: str | None) ->
         table.notes.append(f"The answer at {lists[0].place} is a list, so any one of its numbers counts as right.")
 
 
-def _tasks(rows: Sequence[Parts], system: str) -> list[Task]:
+def _tasks(rows: Sequence[Parts], system: str, file: str) -> list[Task]:
     tasks, first_seen = [], dict[str, tuple[str, Task]]()
     for row in rows:
         prompt = "\n\n".join(filter(None, [system, row.system]))
         parts: dict[str, Any] = {"choices": row.choices.texts, "context": row.context, "system": prompt}
-        task = Task(str(row.question), row.answers or None, **parts, tags=row.tags)
+        task = Task(str(row.question), row.answers or None, **parts, tags=row.tags, file=file)
         place, earlier = first_seen.setdefault(task.question, (row.place, task))
         if earlier.answer != task.answer:
             raise TaskFileError(f"{row.place}: {place} has the same question with another answer.")

@@ -1,0 +1,118 @@
+"""An arm of a comparison: a paradigm, its options, and the model that it runs on."""
+
+import inspect
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from reasoning_cookbook.core import Problem, Task
+from reasoning_cookbook.evaluation.runner import Paradigm, name_of
+from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.model.judging import Judge
+from reasoning_cookbook.model.messages import NO_THINKING, thinking_settings
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.paradigms.registry import require_model
+
+
+class Arm:
+    """A paradigm on a model of its own, as in `Arm(tool_loop, model=sonnet, effort="low")`.
+
+    The options go to the paradigm. One that takes no `effort` gets a model that thinks at that effort in every call.
+    With no model, the arm runs on the one given to `compare`.
+    """
+
+    def __init__(self, paradigm: Paradigm, model: Model | None = None, **options: Any) -> None:
+        if not callable(paradigm):
+            raise TypeError(f"An arm's paradigm is a function, and {paradigm!r} is not a function.")
+        if not isinstance(model, Model | None):
+            raise TypeError(f"An arm takes a model from open_model(), not {type(model).__name__}.")
+        self.paradigm, self.model, self.options = paradigm, model, options
+        if unknown := [option for option in options if option != "effort" and not takes(paradigm, option)]:
+            raise TypeError(f"{name_of(paradigm)} has no option {unknown[0]!r}.")
+
+    @property
+    def function(self) -> Paradigm:
+        """The paradigm with its options set."""
+        if "effort" not in self.options or takes(self.paradigm, "effort"):
+            return partial(self.paradigm, **self.options) if self.options else self.paradigm
+        options = dict(self.options)
+        effort = options.pop("effort") or NO_THINKING
+
+        def with_effort(problem: Problem, model: ModelHandle) -> Any:
+            return self.paradigm(problem, model.with_effort(effort), **options)
+
+        return with_effort
+
+    def __repr__(self) -> str:
+        return f"<Arm {_name(self, with_model=self.model is not None)}>"
+
+
+Arms = Sequence[Paradigm | Arm] | Mapping[str, Paradigm | Arm]
+
+
+def takes(paradigm: Paradigm, option: str) -> bool:
+    try:
+        inspect.signature(paradigm).bind_partial(None, None, **{option: None})
+    except TypeError:
+        return False
+    return True
+
+
+def named_arms(given: Arms, default: Model | None) -> dict[str, Arm]:
+    """Each as an `Arm` with its model. Without a name of the reader's, it is named after what sets it apart."""
+    if isinstance(given, Arm) or callable(given):
+        raise TypeError("compare() takes a list of paradigms or arms. Put this one in brackets.")
+    if not isinstance(default, Model | None):
+        raise TypeError(f"compare() takes a model from open_model(), not {type(default).__name__}.")
+    listed = given.values() if isinstance(given, Mapping) else given
+    arms = [each if isinstance(each, Arm) else Arm(each) for each in listed]
+    arms = [Arm(arm.paradigm, arm.model or default, **arm.options) for arm in arms]
+    with_model = len({model_of(arm).name for arm in arms}) > 1
+    names = list(given) if isinstance(given, Mapping) else [_name(arm, with_model) for arm in arms]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"Two arms have the same name, {repeated[0]!r}. Pass them as {{name: arm}}.")
+    return dict(zip(names, arms, strict=True))
+
+
+def model_of(arm: Arm) -> Model:
+    if arm.model is None:
+        raise TypeError(f"{name_of(arm.paradigm)} has no model. Give compare() one, or use Arm(paradigm, model=...).")
+    return arm.model
+
+
+def _name(arm: Arm, with_model: bool) -> str:
+    details = [model_of(arm).name] if with_model else []
+    details += [f"{option}={_shown(value)}" for option, value in arm.options.items()]
+    return f"{name_of(arm.paradigm)} ({', '.join(details)})" if details else name_of(arm.paradigm)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, Model):
+        return value.name
+    if isinstance(value, str | int | float | None):
+        return str(value)[:40]
+    return name_of(value) if callable(value) else "..."
+
+
+def require_able_model(arm: Arm) -> None:
+    profile = model_of(arm).profile
+    require_model(arm.paradigm, profile)
+    if arm.options.get("effort") not in (None, NO_THINKING):
+        thinking_settings(profile, arm.options["effort"])
+
+
+def second_models(arm: Arm, tasks: Iterable[Task]) -> list[Model]:
+    """Those in the arm's options, such as a critic, and the tasks' judges. Any other shows itself when it is used."""
+    graders = {id(task.grader): task.grader for task in tasks}.values()
+    judges = [grader.model for grader in graders if isinstance(grader, Judge)]
+    return [*_models_in([arm.paradigm, arm.options]), *judges]
+
+
+def _models_in(value: Any) -> Iterator[Model]:
+    if isinstance(value, Model):
+        yield value
+    elif isinstance(value, partial):
+        yield from _models_in([value.func, value.args, value.keywords])
+    elif isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _models_in(part)

@@ -1,0 +1,103 @@
+"""What a result cost in all, and how much of that was paid just now."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from reasoning_cookbook.captures.recordings import BROKEN_STREAM, Charge
+from reasoning_cookbook.core import Run, Step, Usage
+from reasoning_cookbook.money import dollars
+
+
+@dataclass(frozen=True)
+class Spend:
+    calls: int = 0
+    tokens: int = 0
+    usd: float = 0.0  # for the calls that have a price
+    unpriced_calls: int = 0
+
+    @classmethod
+    def of(cls, usages: Sequence[Usage]) -> Spend:
+        return cls(
+            sum(usage.calls for usage in usages),
+            sum(usage.tokens for usage in usages),
+            sum(usage.cost_usd or 0.0 for usage in usages),
+            sum(usage.calls for usage in usages if usage.cost_usd is None),
+        )
+
+    @property
+    def cost_usd(self) -> float | None:
+        """None if any of the calls has no price."""
+        return None if self.unpriced_calls else self.usd
+
+    def as_dict(self) -> dict[str, object]:
+        return {"calls": self.calls, "tokens": self.tokens, "cost_usd": self.cost_usd}
+
+    def __str__(self) -> str:
+        size = f"{self.calls:,} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens"
+        if self.unpriced_calls == self.calls:
+            return size
+        if self.unpriced_calls:
+            return f"{size}, {dollars(self.usd)} without the {self.unpriced_calls:,} that have no price"
+        return f"{size}, {dollars(self.usd)}"
+
+
+@dataclass(frozen=True, repr=False)
+class Bill:
+    """A call that several arms share is in each arm's cost, and here once. A judge's calls are here too."""
+
+    total: Spend
+    paid_now: Spend
+    reused: Spend
+    unanswered: Spend  # attempts just now that got no reply, at their worst case; no part of the total
+
+    @classmethod
+    def of(cls, runs: Iterable[Run], charges: Sequence[Charge] = ()) -> Bill:
+        usages: dict[object, Usage] = {}
+        paid = set()
+        for run in runs:
+            for step in answered_calls(run):
+                usages[identity(step)] = step.usage
+                if step.paid_now:
+                    paid.add(identity(step))
+        return cls(
+            total=Spend.of(list(usages.values())),
+            paid_now=Spend.of([usage for call, usage in usages.items() if call in paid]),
+            reused=Spend.of([usage for call, usage in usages.items() if call not in paid]),
+            unanswered=Spend.of([Usage(1, charge.tokens, cost_usd=charge.usd or None) for charge in charges]),
+        )
+
+    def as_dict(self) -> dict[str, object]:
+        return {name: spend.as_dict() for name, spend in vars(self).items()}
+
+    def in_brief(self) -> str:
+        if self.total.cost_usd is None:
+            return "no price"
+        if self.paid_now.calls and self.reused.calls:
+            return f"{dollars(self.total.usd)} ({dollars(self.paid_now.usd)} paid now, the rest reused)"
+        if not self.total.calls:
+            return dollars(0)
+        return f"{dollars(self.total.usd)} ({'paid now' if self.paid_now.calls else 'reused'})"
+
+    def __repr__(self) -> str:
+        if not self.paid_now.calls:
+            said = f"Total: {self.total}; all reused, and nothing paid now."
+        elif not self.reused.calls:
+            said = f"Total: {self.total}; all paid now, and nothing reused."
+        else:
+            said = f"Total: {self.total}. Paid now: {self.paid_now}. Reused: {self.reused}."
+        if self.unanswered.calls:
+            said += f" Attempts that got no reply may be billed too, for at most {self.unanswered}."
+        return said
+
+
+def answered_calls(run: Run) -> list[Step]:
+    """A broken stream is the network's doing. It counts against the cap, as an attempt with no reply."""
+    calls = [step for step in (*run.steps, *run.judge_steps) if step.usage.calls]
+    return [step for step in calls if not (step.error or "").startswith(BROKEN_STREAM)]
+
+
+def identity(call: Step) -> object:
+    """The same for steps that share one paid call."""
+    return (call.folder, call.call_id) if call.call_id else id(call)

@@ -1,0 +1,106 @@
+"""Runs many jobs: live on threads, under one cap and with progress shown; or replayed, one by one."""
+
+import math
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple
+
+from reasoning_cookbook.branches import current_lane, thread_map
+from reasoning_cookbook.core import Outcome, Run, Task
+from reasoning_cookbook.evaluation.packed_steps import packed
+from reasoning_cookbook.evaluation.progress import progress_of
+from reasoning_cookbook.evaluation.runner import Paradigm, name_of, run
+from reasoning_cookbook.evaluation.unfinished import is_unfinished, never_finished
+from reasoning_cookbook.model.budget import one_cap
+from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.notices import in_notebook, say
+
+if TYPE_CHECKING:
+    from reasoning_cookbook.evaluation.comparison import Comparison
+
+PACK_ABOVE_RUNS = 500  # A smaller sweep's steps take too little memory to be worth the time.
+News = Callable[[int, Run], object | None]
+
+
+class Job(NamedTuple):
+    paradigm: Paradigm
+    task: Task
+    model: Model
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C in a live sweep. `runs` has one for every job, and `results` compares the tasks that were finished."""
+
+    results: "Comparison | None" = None
+
+    def __init__(self, runs: list[Run], how_to_resume: str) -> None:
+        finished = sum(not is_unfinished(each) for each in runs)
+        super().__init__(
+            f"Stopped, with {finished:,} of {len(runs):,} runs finished. Every reply so far is saved. {how_to_resume}"
+        )
+        self.runs = runs
+
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return [str(self)]
+
+
+@contextmanager
+def under_one_cap(models: Sequence[Model]) -> Iterator[None]:
+    try:
+        with one_cap([model.budget for model in models]):
+            yield
+    finally:
+        for model in models:
+            model.budget.closed = None
+
+
+def run_one(job: Job, among: int) -> Run:
+    finished = run(*job)
+    return packed(finished) if among > PACK_ABOVE_RUNS else finished
+
+
+def run_live(
+    jobs: Sequence[Job], models: Sequence[Model], workers: int, news: News | None = None, how_to_resume: str = ""
+) -> list[Run]:
+    """The runs, in the order given. It shows progress, what `models` have spent, and any `news` of a finished run."""
+    done: dict[int, Run] = {}
+    waiting, reporting = iter(range(len(jobs))), threading.Lock()
+
+    def work(worker: int) -> None:
+        for at in waiting:
+            current_lane().check_stop()
+            finished = run_one(jobs[at], len(jobs))
+            with reporting:
+                done[at] = finished
+                if finished.outcome is Outcome.OVER_BUDGET:  # Its arm has no more runs to compare the others' with.
+                    for model in models:
+                        model.budget.closed = model.budget.closed or finished.detail
+                if message := news and news(at, finished):
+                    progress.tell(message)
+                progress.advance(_spent(models))
+
+    try:
+        with progress_of(len(jobs)) as progress:
+            thread_map(work, range(min(workers, len(jobs))), workers)
+    except KeyboardInterrupt:
+        runs = [done.get(at) or _interrupted(job) for at, job in enumerate(jobs)]
+        again = "Run the cell again to resume." if in_notebook() else "Run the same command again to resume."
+        interrupted = Interrupted(runs, how_to_resume or again)
+        if not in_notebook():  # A command ends on Ctrl-C without showing the exception.
+            say(interrupted)
+        raise interrupted from None
+    return [done[at] for at in range(len(jobs))]
+
+
+def _interrupted(job: Job) -> Run:
+    detail = "It was interrupted, and resumes when it is run again."
+    return never_finished(name_of(job.paradigm), job.task, job.model.label, Outcome.INTERRUPTED, detail)
+
+
+def _spent(models: Sequence[Model]) -> str:
+    budget = models[0].budget
+    if not any(model.price for model in models):
+        return f"{budget.tokens:,} tokens spent"
+    return f"${math.ceil(round(budget.spent * 10_000, 6)) / 10_000:.4f} spent"  # Rounded up, so never a false zero.

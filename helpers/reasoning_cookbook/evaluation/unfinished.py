@@ -1,0 +1,37 @@
+"""Runs that never got to an answer, through no fault of their arm. They are neither right nor wrong."""
+
+from collections.abc import Mapping, Sequence
+
+from reasoning_cookbook.captures.recordings import TOO_LARGE
+from reasoning_cookbook.core import Outcome, Run, Task
+
+# Running again, live, can finish these.
+UNFINISHED = (Outcome.OVER_BUDGET, Outcome.API_ERROR, Outcome.INTERRUPTED, Outcome.NOT_RECORDED)
+_MOST_NAMED = 5
+
+
+def is_unfinished(run: Run) -> bool:
+    """A request that is too large would be refused again, so that run is over, and wrong."""
+    return run.outcome in UNFINISHED and all(step.error != TOO_LARGE for step in run.steps)
+
+
+def never_finished(arm: str, task: Task, source: str, outcome: Outcome, detail: str) -> Run:
+    return Run(arm, task, source, outcome, detail, None, None, None, ())
+
+
+def account_of_unfinished(runs_by_arm: Mapping[str, Sequence[Run]], counted_tasks: int) -> str | None:
+    numbered = [(number, run) for runs in runs_by_arm.values() for number, run in enumerate(runs, 1)]
+    stopped = [(number, run) for number, run in numbered if is_unfinished(run)]
+    if not stopped:
+        return None
+    share = f"{len(stopped)} of {len(numbered)} runs"
+    causes = sorted({run.outcome.value for _, run in stopped})
+    what = f"{share} ended as {' or '.join(causes)}"
+    if causes == [Outcome.NOT_RECORDED]:
+        named = [f"{run.paradigm} on task {number}" for number, run in stopped[:_MOST_NAMED]]
+        more = ", and more" if len(stopped) > _MOST_NAMED else ""
+        what = f"{share} need{'s' * (len(stopped) == 1)} new calls ({', '.join(named)}{more})"
+    tasks = len(numbered) // len(runs_by_arm)
+    covered = f"The figures cover the {counted_tasks} of {tasks} tasks that every arm got through."
+    advice = " Run it again to resume." if Outcome.API_ERROR in causes else ""
+    return f"Unfinished, so there is no verdict: {what}. {covered} {stopped[0][1].detail}{advice}"
