@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 
-from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolError
+from reasoning_cookbook.core import Example, Move, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.messages import Block
 from reasoning_cookbook.paradigms.asking import answer_line
@@ -16,15 +17,32 @@ PLAIN = "Answer the question with the tools. When you know the answer, end with 
 THINK_FIRST = f'{PLAIN}\nBefore each tool call, write "Thought: ..." with what you know and what you need next.'
 
 
-def native_turns(example: Example, label: str, tools: Sequence[Tool], thoughts: bool) -> list[Block]:
+# %% native_examples
+def batches(example: Example, parallel: bool) -> list[list[Move]]:
+    """The example's calls, by turn. In parallel, a call joins the turn before unless it uses an earlier result."""
+    written = {(move.tool, move.argument) for move in example.moves}  # A reference makes an action differ from these.
+    turns: list[list[Move]] = []
+    for move in example.actions:
+        if parallel and turns and (move.tool, move.argument) in written and move.round == turns[-1][-1].round:
+            turns[-1].append(move)
+        else:
+            turns.append([move])
+    return turns
+
+
+def native_turns(
+    example: Example, label: str, tools: Sequence[Tool], thoughts: bool, parallel: bool = False
+) -> list[Block]:
     turns: list[Block] = [{"role": "user", "content": example.question}]
-    for number, move in enumerate(example.actions):
-        tool = find_tool(str(move.tool), tools)
-        use = {"id": f"{label}_{number}", "name": tool.name, "input": read_arguments(move.argument, tool)}
-        thought = [{"type": "text", "text": f"Thought: {move.thought}\n"}] if thoughts else []
-        result = {"type": "tool_result", "tool_use_id": use["id"], "content": move.observation}
-        turns += [{"role": "assistant", "content": [*thought, {"type": "tool_use", **use}]}]
-        turns += [{"role": "user", "content": [result]}]
+    numbers = count()
+    for batch in batches(example, parallel):
+        said: list[Block] = [{"type": "text", "text": f"Thought: {batch[0].thought}\n"}] if thoughts else []
+        results = []
+        for move in batch:
+            tool, name = find_tool(str(move.tool), tools), f"{label}_{next(numbers)}"
+            said += [{"type": "tool_use", "id": name, "name": tool.name, "input": read_arguments(move.argument, tool)}]
+            results += [{"type": "tool_result", "tool_use_id": name, "content": move.observation}]
+        turns += [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
     conclusion = f"Thought: {example.conclusion}\n" if thoughts else ""
     return [*turns, {"role": "assistant", "content": f"{conclusion}Answer: {example.answer}"}]
 
@@ -45,17 +63,23 @@ def tool_loop(
     model: ModelHandle,
     *,
     thoughts: bool = False,
+    parallel: bool = False,
     effort: str | None = None,
     max_steps: int = 10,
     max_repeats: int | None = 3,
     max_tokens: int | None = None,
 ) -> str:
-    """`thoughts` asks for ReAct's written thoughts. `effort` turns on the model's own thinking."""
+    """`thoughts` asks for ReAct's written thoughts. `effort` turns on the model's own thinking.
+
+    The model may always make several calls in a turn. With `parallel`, the worked examples show it doing so.
+    """
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
     tools, system = problem.tools, (THINK_FIRST if thoughts else PLAIN).format(answer_line(problem.kind))
-    examples = [native_turns(example, f"example{n}", tools, thoughts) for n, example in enumerate(problem.examples)]
-    history = [turn for turns in examples for turn in turns] + [{"role": "user", "content": problem.question}]
+    history: list[Block] = []
+    for number, example in enumerate(problem.examples):
+        history += native_turns(example, f"example{number}", tools, thoughts, parallel)
+    history.append({"role": "user", "content": problem.question})
     ask = partial(model.converse, history, tools, system=system, effort=effort, max_tokens=max_tokens, name="turn")
     seen: Counter[str] = Counter()
     outcome, why = Outcome.STEP_LIMIT, f"No answer after {max_steps} steps."

@@ -2,7 +2,8 @@
 
 import difflib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from random import Random
@@ -10,6 +11,7 @@ from typing import Any
 
 from reasoning_cookbook.bundled import DATA
 from reasoning_cookbook.core import Example, Move, Task, Tool, ToolError
+from reasoning_cookbook.profiles import Tier
 from reasoning_cookbook.tools import calculator, tool
 
 
@@ -46,6 +48,7 @@ TOOLS = (population, supplier, calculator)
 
 # A question, its answer, and the fewest tool calls that the worked examples' method needs.
 Question = tuple[str, str, int]
+Shape = Callable[[Sequence[str]], Question]
 
 
 def _people(name: str) -> int:
@@ -126,10 +129,41 @@ def _mixed_total(names: Sequence[str]) -> Question:
     return f"What is the total population of {_listed([*own, f'the supplier of {last}'])}?", str(total), len(names) + 2
 
 
+def _own_share(names: Sequence[str]) -> Question:
+    pair = [names[0], _supplier_of(names[0])]
+    question = (
+        f"Of all the people in {names[0]} and its supplier, what percentage live in {names[0]}, to two decimal places?"
+    )
+    return question, _percent(_people(names[0]), sum(map(_people, pair))), 4
+
+
+def _after_changes(names: Sequence[str]) -> Question:
+    first, second = names
+    total = _people(first) * 12 // 10 + _people(second) * 7 // 10
+    return (
+        f"If {first} grew by 20% and {second} shrank by 30%, how many people would the two have in all?",
+        str(total),
+        3,
+    )
+
+
+def _largests_supplier(names: Sequence[str]) -> Question:
+    """Which lookup comes next depends on a result, so a plan cannot name it in advance."""
+    question = f"Take whichever of {_listed(names)} has the most people. How many people live in its supplier?"
+    return question, str(_people(_supplier_of(max(names, key=_people)))), len(names) + 2
+
+
+def _average(names: Sequence[str]) -> Question:
+    question = f"What is the average population of {_listed(names)}, to two decimal places?"
+    return question, _percent(sum(map(_people, names)), 100 * len(names)), len(names) + 1
+
+
 # Each shape with the number of colonies that it names.
 _EASY = [(_supplier_size, 1), (_difference, 2), (_with_supplier, 1), (_share, 3), (_total, 5)]
 _EASY += [(_growth, 1), (_two_hops, 1), (_surplus, 3), (_supplier_gap, 2), (_mixed_total, 4)]
 _HARD = [(_share, 4), (_suppliers_total, 2), (_total, 7), (_share, 7), (_total, 8)]
+_MEDIUM = [(_growth, 1), (_two_hops, 1), (_after_changes, 2), (_own_share, 1), (_surplus, 3)]
+_MEDIUM += [(_supplier_gap, 2), (_largests_supplier, 3), (_mixed_total, 4), (_suppliers_total, 2), (_share, 6)]
 
 
 def _look_up(name: str, written: str | None = None) -> Move:
@@ -154,6 +188,14 @@ def examples() -> tuple[Example, ...]:
     gap_moves = [_look_up(f), _look_up(g), Move("Subtract.", "calculator", "#1 - #2", gap[1])]
     worked = [(share, share_moves), (paired, paired_moves), (gap, gap_moves)]
     return tuple(Example(question, answer, moves) for (question, answer, _), moves in worked)
+
+
+def unlike_examples() -> tuple[Example, ...]:
+    """The same, but with an average in place of the percentage, which is the classic question with other names."""
+    names = [name for name, record in records().items() if record.get("in_examples")][:3]
+    question, answer, _ = _average(names)
+    moves = [*map(_look_up, names), Move("Take the average.", "calculator", "round((#1 + #2 + #3) / 3, 2)", answer)]
+    return Example(question, answer, moves), *examples()[1:]
 
 
 def _renamed_example() -> Example:
@@ -183,10 +225,21 @@ def classic(tools: Sequence[Tool] = TOOLS) -> Task:
 
 
 def generate(seeds: Iterable[int], hard: bool = False, tools: Sequence[Tool] = TOOLS) -> list[Task]:
-    """Questions of two to six tool steps, or of six to nine if `hard`. No question comes twice in one set."""
+    """Questions of two to six tool steps, or of six to nine if `hard`."""
+    return _drawn(seeds, _HARD if hard else _EASY, tools)
+
+
+def for_tier(seeds: Iterable[int], tier: Tier, tools: Sequence[Tool] = TOOLS) -> list[Task]:
+    """The medium tier has two to eight steps, and no question in the shape of a worked example."""
+    if tier == "medium":
+        return [replace(task, examples=unlike_examples()) for task in _drawn(seeds, _MEDIUM, tools)]
+    return generate(seeds, tier == "large", tools)
+
+
+def _drawn(seeds: Iterable[int], shapes: Sequence[tuple[Shape, int]], tools: Sequence[Tool]) -> list[Task]:
+    """No question comes twice in one set."""
     tasks: dict[str, Task] = {}
     for seed in seeds:
-        shapes = _HARD if hard else _EASY
         shape, count = shapes[seed % len(shapes)]
         rng = Random(f"colonies {seed}")
         drawn = (shape(rng.sample(_askable(), count)) for _ in range(1_000))
