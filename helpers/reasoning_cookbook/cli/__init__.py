@@ -35,11 +35,12 @@ def capture(
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="By default runs/<model>.")] = None,
     workers: Annotated[int, typer.Option(min=1, help="Runs at once.")] = 8,
     max_cost: Annotated[float, typer.Option(metavar="USD", min=0, help="The cap for each experiment's folder.")] = 1.0,
+    study: Annotated[list[str] | None, typer.Option(metavar="TITLE", help="Only this study. May be repeated.")] = None,
 ) -> None:
     """Make the notebooks' captures on a live model. Run it again to resume."""
     from reasoning_cookbook.captures.folders import runs_folder
     from reasoning_cookbook.experiments import NAMES, require_experiment
-    from reasoning_cookbook.experiments.capturing import capture_experiment, forecast
+    from reasoning_cookbook.experiments.capturing import capture_experiment, forecast, require_capturable
     from reasoning_cookbook.model.source import open_model
 
     names = names or list(NAMES)
@@ -48,13 +49,15 @@ def capture(
             require_experiment(name)
     except ValueError as error:
         raise typer.BadParameter(str(error)) from None
+    require_capturable(names, model, study or ())
     root = out or runs_folder(model)
     typer.echo(forecast(names, model), err=True)
     for name in names:
         live = open_model(model, base_url=base_url, max_cost=max_cost, out=root / name)
-        if unfinished := capture_experiment(name, live, workers):
+        if unfinished := capture_experiment(name, live, workers, study or ()):
             raise Halt(f"{name} is unfinished: {len(unfinished)} runs stopped early. {unfinished[0].detail}")
-        typer.echo(f"{name}: complete, {len(live.capture.calls):,} calls.", err=True)
+        done = f"{', '.join(study)} done" if study else "complete"
+        typer.echo(f"{name}: {done}, {len(live.capture.calls):,} calls.", err=True)
     typer.echo(f"To replay these in the notebooks, set COOKBOOK_CAPTURES={root}", err=True)
 
 

@@ -8,22 +8,25 @@ from reasoning_cookbook.profiles import Profile
 
 __all__ = ["NAMES", "load_experiment"]
 
-NAMES = (
-    "chain_of_thought",
-    "self_consistency",
-    "plan_and_solve",
-    "react",
-    "rewoo",
-    "llm_compiler",
-    "plan_and_execute",
-    "reflexion",
-    "self_refine",
-    "tree_of_thoughts",
-    "lats",
-    "thinking",
-    "router",
-    "your_own_tasks",
-)
+# Each experiment, in the book's order, with the model that its notebook replays.
+_MODELS = {
+    "chain_of_thought": "smollm2-1.7b-q8",
+    "self_consistency": "smollm2-1.7b-q8",
+    "plan_and_solve": "smollm2-1.7b-q8",
+    "react": "smollm2-1.7b-q8",
+    "rewoo": "smollm2-1.7b-q8",
+    "llm_compiler": "smollm2-1.7b-q8",
+    "plan_and_execute": "smollm2-1.7b-q8",
+    "reflexion": "smollm2-1.7b-q8",
+    "self_refine": "smollm2-1.7b-q8",
+    "tree_of_thoughts": "smollm2-1.7b-q8",
+    "lats": "smollm2-1.7b-q8",
+    "thinking": "smollm2-1.7b-q8",
+    "router": "smollm2-1.7b-q8",
+    "your_own_tasks": "smollm2-1.7b-q8",
+}
+NAMES = tuple(_MODELS)
+SHIPPED = {name: f"{model}/{name}" for name, model in _MODELS.items()}
 
 
 def require_experiment(name: str) -> None:

@@ -8,7 +8,7 @@ from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.core import Run, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.evaluation.timelines import MODES, Timeline, time_plan
-from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.experiments.study import Experiment, Study, five_times, reply_limit
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
 from reasoning_cookbook.plans import PlanError
@@ -47,21 +47,24 @@ def timelines(showcase: Run, model: Model) -> list[Timeline]:
 
 
 def design(profile: Profile) -> Experiment:
-    hard = profile.tier == "large"
-    max_tokens = 1024 if hard else 300
+    max_tokens = reply_limit(profile, if_small=300)
     compiler = partial(llm_compiler, max_tokens=max_tokens)
     tools = remote_tools(DELAYS[0])
-    classic, questions = colonies.classic(tools), colonies.generate(range(40), hard, tools)
+    questions = colonies.for_tier(range(40), profile.tier, tools)
+    worked = questions[0].examples
+    classic = replace(colonies.classic(tools), examples=worked)
     # In process, so that the exception is really raised at replay too.
-    outage = colonies.classic([with_outage(colonies.population, "Halcyon Outpost"), *tools[1:]])
+    outage = replace(classic, tools=[with_outage(colonies.population, "Halcyon Outpost"), *tools[1:]])
     replanning = {"LLM Compiler": compiler, "one round": partial(compiler, max_rounds=1)}
-    yours = Task(YOUR_QUESTION, tools=tools, examples=colonies.examples())
+    renamed = colonies.generate_renamed(range(10), tools)
+    renamed = [replace(task, examples=(*worked, task.examples[-1])) for task in renamed]  # The last shows a replan.
     studies = {
         # The first question goes ahead, so that the showcased plan is written by a server that is warm.
         "colonies": Study({"LLM Compiler": compiler}, [questions[0], classic], timed=True),
+        "classic": Study({"LLM Compiler": compiler}, five_times(classic), timed=True),
         "questions": Study({"LLM Compiler": compiler}, questions),
         "outage": Study({"LLM Compiler": compiler}, [outage]),
-        "renamed": Study(replanning, colonies.generate_renamed(range(10), tools)),
-        "your question": Study({"LLM Compiler": llm_compiler}, [yours]),
+        "renamed": Study(replanning, renamed),
+        "your question": Study({"LLM Compiler": llm_compiler}, [Task(YOUR_QUESTION, tools=tools, examples=worked)]),
     }
     return Experiment(studies, max_tokens, measure=lambda model: timelines(run(compiler, classic, model), model))

@@ -1,13 +1,26 @@
 """The shape of an experiment."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reasoning_cookbook.core import Task
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.runner import Paradigm
 from reasoning_cookbook.evaluation.sweep import compare
 from reasoning_cookbook.model.source import Model
+from reasoning_cookbook.profiles import Profile
+
+CLASSIC_RUNS = 5
+
+
+def five_times(task: Task) -> list[Task]:
+    """A classic problem is one task, and one run of it could be luck."""
+    return [replace(task, sample=sample) for sample in range(CLASSIC_RUNS)]
+
+
+def reply_limit(profile: Profile, if_small: int) -> int:
+    """A small model may ramble on to any limit, so its experiments set one that its sound replies fit in."""
+    return if_small if profile.tier == "small" else profile.limits.working
 
 
 @dataclass(frozen=True)
