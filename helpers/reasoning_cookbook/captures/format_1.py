@@ -49,6 +49,7 @@ RELEASED_WORDING = [
     (rf"Answer with {_ANSWER_FORM} and nothing else", "Answer with a single number or name and nothing else"),
     (rf"Give {_ANSWER_FORM} alone, with no other words", "Give it alone, with no other words"),
     (r'Reply with "Answer:" and then the whole answer', 'Reply with one line: "Answer: ..."'),
+    (r"\AAnswer the question\. End with", "Answer the question with the tools. When you know the answer, end with"),
     (r'([Ee]nd with) "Answer:" and then the whole answer', r'\1 a line "Answer: ..."'),
 ]
 

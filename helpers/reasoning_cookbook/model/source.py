@@ -88,8 +88,9 @@ class Model:
 
     def place_of_sample(self, identity: str, earlier: int) -> Place:
         """Where a request's next sample is, for a caller that has no branches: any recorded one, and then new ones."""
-        calls = [(key, call) for capture in self.captures for key, call in list(capture.calls.items())]
-        recorded = sorted({place for (request, place), call in calls if request == identity and not call.error})
+        calls = [call for capture in self.captures for key, call in list(capture.calls.items()) if key[0] == identity]
+        oldest_first = sorted((call for call in calls if not call.error), key=lambda call: call.started_at)
+        recorded = list(dict.fromkeys(Place(call.branch, call.repeat) for call in oldest_first))
         if earlier < len(recorded):
             return recorded[earlier]
         unused = (Place("", repeat) for repeat in itertools.count() if Place("", repeat) not in recorded)

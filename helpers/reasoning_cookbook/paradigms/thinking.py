@@ -10,9 +10,12 @@ from reasoning_cookbook.tools.calling import menu
 
 # %% thinking
 def thinking(
-    problem: Problem, model: ModelHandle, *, effort: str = "medium", max_steps: int = 10, max_tokens: int = 64_000
+    problem: Problem, model: ModelHandle, *, effort: str = "medium", max_steps: int = 10, max_tokens: int | None = None
 ) -> str:
-    """`max_tokens` covers thinking too, so a high effort needs a high limit. Only what is used is billed."""
+    """The model's own thinking: an effort on Claude, and on SmolLM3 the token budget that its profile gives the effort.
+
+    `max_tokens` covers the thinking too. Left out, it leaves room for it.
+    """
     return tool_loop(problem, model, effort=effort, max_steps=max_steps, max_tokens=max_tokens)
 
 

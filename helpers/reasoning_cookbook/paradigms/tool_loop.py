@@ -14,6 +14,7 @@ from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read
 
 # %% native_prompt
 PLAIN = "Answer the question with the tools. When you know the answer, end with {}."
+NO_TOOLS = "Answer the question. End with {}."
 THINK_FIRST = f'{PLAIN}\nBefore each tool call, write "Thought: ..." with what you know and what you need next.'
 
 
@@ -75,7 +76,8 @@ def tool_loop(
     """
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
-    tools, system = problem.tools, (THINK_FIRST if thoughts else PLAIN).format(answer_line(problem.kind))
+    tools, prompt = problem.tools, THINK_FIRST if thoughts else PLAIN
+    system = (prompt if tools or thoughts else NO_TOOLS).format(answer_line(problem.kind))
     history: list[Block] = []
     for number, example in enumerate(problem.examples):
         history += native_turns(example, f"example{number}", tools, thoughts, parallel)

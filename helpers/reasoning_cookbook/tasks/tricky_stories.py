@@ -1,8 +1,10 @@
 """Short word problems in which the obvious next step is often the wrong one. Their amounts can be made large."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from math import ceil
 from random import Random
+
+from reasoning_cookbook.core import Task
 
 NAMES = ["Amara", "Bruno", "Chen", "Dalia", "Emil", "Farah", "Goran", "Hana", "Ivo", "Jun"]
 _LARGE = 1_000
@@ -22,67 +24,60 @@ class Dice(Random):
         return amount * _LARGE + self._last_digits.randrange(_LARGE) if self._last_digits else amount
 
 
-def _price_before(dice: Dice) -> Story:
+def _price_changes(dice: Dice) -> Story:
     price, coupon, count = 20 * dice.amount(3, 9), dice.amount(6, 19), dice.randint(3, 6)
-    rise, cut = dice.choice([(20, 25), (25, 40), (50, 30), (40, 25)])
-    paid = count * price * (100 + rise) * (100 - cut) // 10_000 - coupon
+    rise, cut = dice.choice([(20, 25), (25, 40), (50, 40), (10, 50)])
+    now = price * (100 + rise) * (100 - cut) // 10_000
     return (
-        f"A shop raised the price of a lamp by {rise}%, and later cut the new price by {cut}%. {dice.choice(NAMES)} "
-        f"then bought {count} lamps, used one ${coupon} coupon, and paid ${paid}. How many dollars would the "
-        f"{count} lamps have cost before either change, with the same coupon?",
-        count * price - coupon,
+        f"A lamp cost ${price}. The shop raised its price by {rise}%, and later cut the new price by {cut}%. "
+        f"{dice.choice(NAMES)} now buys {count} lamps with one ${coupon} coupon. How many dollars less is that than "
+        f"{count} lamps cost at first?",
+        count * (price - now) + coupon,
     )
 
 
 def _parking(dice: Dice) -> Story:
-    early, later, evening = dice.amount(2, 4), dice.amount(5, 9), dice.amount(11, 16)
+    early, later, cheap_hours = dice.amount(2, 4), dice.amount(5, 9), dice.randint(2, 3)
     hour, minute, stay = dice.randint(8, 10), dice.choice([35, 40, 50]), 60 * dice.randint(5, 7) + dice.choice([25, 35])
-    leaves, cheap_hours = 60 * hour + minute + stay, dice.randint(2, 3)
-    full_price = cheap_hours * early + (ceil(stay / 60) - cheap_hours) * later
+    leaves = 60 * hour + minute + stay
     return (
         f"A car park charges ${early} for each of the first {cheap_hours} hours, and ${later} for each further hour "
-        f"or part of one. A van pays double, but only for the further hours. A car and a van both arrive at "
-        f"{hour}:{minute} and leave at {leaves // 60}:{leaves % 60:02}. The van has a ${evening} voucher. How many "
-        "dollars do they pay together?",
-        3 * full_price - cheap_hours * early - evening,
+        f"or part of an hour. A car arrives at {hour}:{minute} and leaves at {leaves // 60}:{leaves % 60:02}. How many "
+        "dollars does it pay?",
+        cheap_hours * early + (ceil(stay / 60) - cheap_hours) * later,
     )
 
 
 def _tank(dice: Dice) -> Story:
-    first, leak, second = dice.amount(12, 19), dice.amount(3, 8), dice.amount(6, 11)
-    alone, leaking, together = dice.randint(4, 9), dice.randint(3, 7), dice.randint(5, 12)
-    pumped = first * (alone + leaking + together) + second * together
-    held = pumped - leak * (leaking + together)
+    pump, leak, alone, leaking = dice.amount(12, 19), dice.amount(3, 8), dice.randint(4, 9), dice.randint(6, 15)
     return (
-        f"A pump starts to fill an empty {held}-litre tank at {first} litres a minute. After {alone} minutes the tank "
-        f"starts to leak {leak} litres a minute. {alone + leaking} minutes after the start, a second pump joins in at "
-        f"{second} litres a minute. How many litres have leaked by the time the tank is full?",
-        leak * (leaking + together),
+        f"A pump starts to fill an empty {pump * alone + (pump - leak) * leaking}-litre tank at {pump} litres a "
+        f"minute. After {alone} minutes the tank starts to leak {leak} litres a minute. How many litres has the pump "
+        "delivered by the time the tank is full?",
+        pump * (alone + leaking),
     )
 
 
 def _ages(dice: Dice) -> Story:
-    young, older, times = dice.amount(30, 60), dice.amount(12, 25), dice.randint(2, 4)
-    ago, ahead = dice.amount(4, 11), dice.amount(5, 14)
-    oak = times * (young - ago) - ahead
+    bridge, older, times = dice.amount(30, 60), dice.amount(12, 25), dice.randint(2, 4)
+    ago, ahead = dice.amount(4, 11), dice.amount(12, 18)
     return (
-        f"In {ahead} years, a tower will be {times} times as old as a bridge was {ago} years ago. A wall is {older} "
-        f"years older than the bridge, and in {ago} years it will be {young + older + ago}. How old was the tower "
-        "when the bridge was built?",
-        oak - young,
+        f"In {ahead} years a wall will be {bridge + older + ahead} years old. It is {older} years older than a bridge. "
+        f"A tower is now {times} times as old as the bridge was {ago} years ago. How old was the tower when the bridge "
+        "was built?",
+        times * (bridge - ago) - bridge,
     )
 
 
 def _transfers(dice: Dice) -> Story:
     first, second = dice.sample(NAMES, 2)
-    half, gift = 6 * dice.amount(7, 14), dice.amount(5, 17)
+    has, pile, gift = dice.amount(90, 130), 12 * dice.amount(4, 7), dice.amount(5, 17)
     part, word = dice.choice([(3, "third"), (4, "quarter")])
-    second_had = half * part // (part - 1) - gift
     return (
-        f"{first} and {second} have {2 * half} marbles between them. {first} gives {second} {gift} marbles. Then "
-        f"{second} hands a {word} of that larger pile back, and now they have the same number. How many more marbles "
-        f"did {second} have than {first} at the start?",
-        second_had - (2 * half - second_had),
+        f"{first} has {has} marbles, and {second} has {pile - gift}. {first} gives {second} {gift} marbles, and then "
+        f"{second} hands back a {word} of the whole pile. How many marbles must {first} now lose, so as to have just as "
+        f"many as {second}?",
+        has - gift + pile // part - (pile - pile // part),
     )
 
 
@@ -99,54 +94,48 @@ def _free_packs(dice: Dice) -> Story:
 
 
 def _fence(dice: Dice) -> Story:
-    gap, long, short = dice.randint(3, 6), dice.amount(9, 16), dice.amount(4, 8)
-    post, dearer = dice.amount(6, 12), dice.amount(3, 8)
+    gap, long, short, post = dice.randint(3, 6), dice.amount(9, 16), dice.amount(4, 8), dice.amount(6, 12)
     return (
-        f"A garden is {gap * long} m long and {gap * short} m wide. One long side is a wall, and the other three "
-        f"sides get a fence, with a post every {gap} m and a post at both ends. A post costs ${post}, but one that "
-        f"stands at a corner of the garden costs ${dearer} more. How many dollars do the posts cost?",
-        (long + 2 * short + 1) * post + 4 * dearer,
+        f"A garden is {gap * long} m long and {gap * short} m wide. One unbroken fence runs along both short sides and "
+        f"one long side, with a post every {gap} m and a post at each of its two ends. A post costs ${post}. How many "
+        "dollars do the posts cost?",
+        (long + 2 * short + 1) * post,
     )
 
 
 def _spent(dice: Dice) -> Story:
     name, extra, less = dice.choice(NAMES), 2 * dice.amount(2, 7), dice.amount(3, 9)
     before_shoes = 4 * dice.amount(12, 25)
-    left, start = before_shoes * 3 // 4 + less, (before_shoes + extra) * 3 // 2
+    start = (before_shoes + extra) * 3 // 2
     return (
-        f"{name} spends ${extra} more than a third of a gift of money on a coat. Shoes then cost ${less} less than a "
-        f"quarter of what remains, which leaves ${left}. How many dollars did the coat cost?",
-        start - before_shoes,
+        f"{name} has ${start}, and spends ${extra} more than a third of it on a coat. Shoes then cost ${less} less "
+        "than a quarter of what remains. How many dollars more did the coat cost than the shoes?",
+        start - before_shoes - (before_shoes // 4 - less),
     )
 
 
 def _clubs(dice: Dice) -> Story:
-    both, chess_only, neither = dice.amount(7, 15), dice.amount(12, 24), dice.amount(5, 13)
-    chess, fee, joint = both + chess_only, dice.randint(4, 9), dice.randint(2, 3)
-    choir = 2 * chess - (fewer := dice.amount(3, 9))
-    pupils = chess_only + choir + neither
+    both, chess_only, choir_only = dice.amount(7, 15), dice.amount(12, 24), dice.amount(16, 31)
+    neither, one_fee, two_fee = dice.amount(5, 13), dice.randint(5, 7), dice.randint(8, 9)
     return (
-        f"Of {pupils} pupils, {chess} play chess, {neither} are in no club, and the choir has {fewer} fewer than twice "
-        f"as many as the chess club. There are no other clubs. Each club charges ${fee}, but a pupil who is in both "
-        f"gets ${joint} off each fee. How many dollars do the clubs collect?",
-        (chess + choir) * fee - 2 * joint * both,
+        f"Of {both + chess_only + choir_only + neither} pupils, {both + chess_only} play chess, {both + choir_only} "
+        f"sing, and {neither} do neither. A pupil who does just one of the two pays ${one_fee}, and one who does both "
+        f"pays ${two_fee}. How many dollars do they pay in all?",
+        (chess_only + choir_only) * one_fee + both * two_fee,
     )
 
 
 def _warehouse(dice: Dice) -> Story:
-    arriving, leaving, days = dice.amount(31, 48), dice.amount(12, 23), dice.randint(8, 14)
-    stock = dice.amount(40, 90)
-    peak = stock + (days - 1) * (arriving - leaving) + arriving
+    arriving, leaving, days, stock = dice.amount(31, 48), dice.amount(12, 23), dice.randint(8, 14), dice.amount(40, 90)
     return (
-        f"A store has {stock} crates. Each morning {arriving} more arrive, and each evening {leaving} are sent out. "
-        f"An alarm rings the moment that the store holds more than {peak - dice.amount(1, 6)} crates. How many crates "
-        "have been sent out by then?",
-        (days - 1) * leaving,
+        f"Before day 1, a store has {stock} crates. Each morning {arriving} more arrive. Each evening {leaving} are sent "
+        f"out, except on every third day, when none are. How many crates are in the store at noon on day {days}?",
+        stock + days * arriving - (days - 1 - (days - 1) // 3) * leaving,
     )
 
 
 SHAPES: dict[str, Callable[[Dice], Story]] = {
-    "price before": _price_before,
+    "price changes": _price_changes,
     "parking": _parking,
     "tank": _tank,
     "ages": _ages,
@@ -157,3 +146,13 @@ SHAPES: dict[str, Callable[[Dice], Story]] = {
     "clubs": _clubs,
     "warehouse": _warehouse,
 }
+
+
+def generate(seeds: Iterable[int], large: bool = False) -> list[Task]:
+    """One task a seed. The seeds take the shapes in turn."""
+    tasks = []
+    for seed in seeds:
+        shape = list(SHAPES)[seed % len(SHAPES)]
+        question, answer = SHAPES[shape](Dice(seed, large))
+        tasks.append(Task(question, str(answer), tags={"seed": seed, "shape": shape}))
+    return tasks

@@ -6,8 +6,9 @@ from random import Random
 
 from reasoning_cookbook.core import Example, Move, Task
 from reasoning_cookbook.paradigms.self_refine import Sample
-
-NAMES = ["Amara", "Bruno", "Chen", "Dalia", "Emil", "Farah", "Goran", "Hana", "Ivo", "Jun"]
+from reasoning_cookbook.profiles import Tier
+from reasoning_cookbook.tasks import tricky_stories
+from reasoning_cookbook.tasks.tricky_stories import NAMES
 
 # A story, what its result is called, and the result.
 Story = tuple[str, str, int]
@@ -55,6 +56,16 @@ def bakery() -> Task:
         "half of the rest in the afternoon. The loaves that are left are discounted, and 20% of those go "
         "stale. How many discounted loaves do not go stale?",
         str(discounted * Fraction(80, 100)),
+    )
+
+
+def plain_bakery() -> Task:
+    """The same problem, with one event in each sentence."""
+    return Task(
+        "A bakery bakes 320 loaves. By noon it has sold 3/8 of them. It then donates 20 loaves. In the afternoon it "
+        "sells half of the rest. It discounts the loaves that are left, and 20% of those go stale and are thrown out. "
+        "How many loaves remain?",
+        bakery().answer,
     )
 
 
@@ -176,3 +187,8 @@ def _hard(seed: int) -> Task:
 def generate(seeds: Iterable[int], hard: bool = False) -> list[Task]:
     """One task a seed. An easy one takes two to six operations; a hard one joins five of them."""
     return [(_hard if hard else _easy)(seed) for seed in seeds]
+
+
+def for_tier(seeds: Iterable[int], tier: Tier) -> list[Task]:
+    """The problems that several notebooks share."""
+    return tricky_stories.generate(seeds) if tier == "medium" else generate(seeds, tier == "large")
