@@ -66,10 +66,8 @@ def test_a_readers_own_llama_cpp_gives_its_files_name_alone(api, open_live, monk
 )
 def test_a_missing_program_is_named_before_anything_is_fetched(tmp_path, port, monkeypatch, options, message):
     monkeypatch.setenv("PATH", "")
-    with (
-        pytest.raises(LiveError, match=message),
-        llama_cpp.serving("smollm3-3b", LlamaCpp(tmp_path, **options), port, 2),
-    ):
+    serving = llama_cpp.serving("smollm3-3b", LlamaCpp(tmp_path, **options), port, slots=2)
+    with pytest.raises(LiveError, match=message), serving:
         pass
     assert not list(tmp_path.iterdir())
 

@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from reasoning_cookbook.core import Checker, Problem, Task
-from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.experiments.study import Experiment, Study, five_times, reply_limit
 from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.reflexion import reflexion
 from reasoning_cookbook.profiles import Profile
-from reasoning_cookbook.tasks import swaps
+from reasoning_cookbook.tasks import key_swaps, swaps
 
 YOUR_QUESTION = "Name a five-letter word that starts with s and ends with k."
 
@@ -28,25 +29,41 @@ def self_judged(problem: Problem, model: ModelHandle, **options: Any) -> str:
 
 
 # %%
-def design(profile: Profile) -> Experiment:
-    hard = profile.tier == "large"
-    max_tokens = 4096 if hard else 250
-    full = partial(reflexion, max_tokens=max_tokens)
-    arms = {
+def _colour_studies(profile: Profile, full: Paradigm, judged: Paradigm) -> dict[str, Study]:
+    """The puzzles that ask for a person's colour, which readers' copies of the notebook may still run."""
+    arms: dict[str, Paradigm] = {
         "Reflexion (oracle)": full,
         "last attempt (oracle)": partial(full, remember="last attempt"),
         "blind retry (oracle)": partial(full, remember="nothing"),
     }
-    tasks = swaps.generate(range(40), hard)
+    tasks = swaps.generate(range(40), hard=profile.tier == "large")
     never_satisfied = replace(tasks[0], checker=Checker(lambda reply: False))
-    yours = Task(
-        YOUR_QUESTION, checker=Checker(lambda reply: bool(re.search(r"\bs\w{3}k\b", extract_answer(reply) or "", re.I)))
-    )
-    studies = {
+    return {
         "classic": Study({"Reflexion (oracle)": full}, [swaps.CLASSIC.task()]),
         "puzzles": Study(arms, tasks),
-        "self-judged": Study({"self-judged": partial(self_judged, max_tokens=max_tokens)}, tasks[:10]),
+        "self-judged": Study({"self-judged": judged}, tasks[:10]),
         "never satisfied": Study({"Reflexion": full, "one note": partial(full, memory_size=1)}, [never_satisfied]),
-        "your question": Study({"Reflexion": reflexion}, [yours]),
     }
-    return Experiment(studies, max_tokens)
+
+
+def _is_the_word(reply: str) -> bool:
+    return bool(re.search(r"\bs\w{3}k\b", extract_answer(reply) or "", re.IGNORECASE))
+
+
+def design(profile: Profile) -> Experiment:
+    max_tokens = reply_limit(profile, if_small=250)
+    full, judged = partial(reflexion, max_tokens=max_tokens), partial(self_judged, max_tokens=max_tokens)
+    arms: dict[str, Paradigm] = {"blind retry (oracle)": partial(full, remember="nothing"), "Reflexion (oracle)": full}
+    tasks = key_swaps.generate(range(40), profile.tier)
+    told_where = key_swaps.generate(range(40), profile.tier, names_the_step=True)
+    studies = {
+        "red key": Study({"Reflexion (oracle)": full}, five_times(key_swaps.CLASSIC.task())),
+        "keys": Study(arms, tasks),
+        "named step": Study({"told the step (oracle)": full}, told_where),
+        "own judge": Study({"self-judged": judged}, tasks[:10]),
+        "broken checker": Study({"Reflexion": full}, [replace(tasks[0], checker=Checker(lambda reply: False))]),
+        "your question": Study({"Reflexion": reflexion}, [Task(YOUR_QUESTION, checker=Checker(_is_the_word))]),
+    }
+    if profile.tier == "medium":
+        return Experiment(studies | {"puzzles": studies["keys"]}, max_tokens)
+    return Experiment(_colour_studies(profile, full, judged) | studies, max_tokens)

@@ -75,8 +75,8 @@ def _transfers(dice: Dice) -> Story:
     part, word = dice.choice([(3, "third"), (4, "quarter")])
     return (
         f"{first} has {has} marbles, and {second} has {pile - gift}. {first} gives {second} {gift} marbles, and then "
-        f"{second} hands back a {word} of the whole pile. How many marbles must {first} now lose, so as to have just as "
-        f"many as {second}?",
+        f"{second} hands back a {word} of the whole pile. How many marbles must {first} now lose, so as to have just "
+        f"as many as {second}?",
         has - gift + pile // part - (pile - pile // part),
     )
 
@@ -128,8 +128,8 @@ def _clubs(dice: Dice) -> Story:
 def _warehouse(dice: Dice) -> Story:
     arriving, leaving, days, stock = dice.amount(31, 48), dice.amount(12, 23), dice.randint(8, 14), dice.amount(40, 90)
     return (
-        f"Before day 1, a store has {stock} crates. Each morning {arriving} more arrive. Each evening {leaving} are sent "
-        f"out, except on every third day, when none are. How many crates are in the store at noon on day {days}?",
+        f"Before day 1, a store has {stock} crates. Each morning {arriving} more arrive. Each evening {leaving} are "
+        f"sent out, except on every third day, when none are. How many crates are in the store at noon on day {days}?",
         stock + days * arriving - (days - 1 - (days - 1) // 3) * leaving,
     )
 
