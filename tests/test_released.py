@@ -24,7 +24,10 @@ CELLS, INTERFACE = fixture("notebook_cells.json"), fixture("interface.json")
 CAPTURE_TABLES, FOLDER_TABLES = fixture("capture_tables.json"), fixture("folder_tables.json")
 
 # Figures that a mended grader or parser has corrected: (capture, study, arm) -> the figures that differ.
-CORRECTED = {}
+CORRECTED = {
+    # An empty replan goes to the joiner, and no longer ends the run as a bad plan.
+    ("llm_compiler", "questions", "LLM Compiler"): {"calls": 98, "tokens": 50484},
+}
 
 
 @pytest.mark.parametrize("name", CELLS)
