@@ -14,7 +14,7 @@ from reasoning_cookbook.captures.call_file import CallFile
 from reasoning_cookbook.captures.format_1 import NearMatches
 from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.captures.manifest import Manifest
-from reasoning_cookbook.captures.packed_calls import PackedCalls
+from reasoning_cookbook.captures.packed_recordings import PackedRecordings
 from reasoning_cookbook.captures.recordings import TOO_LARGE, Charge, Key, ModelCall, Place, Recording, ToolCall, digest
 from reasoning_cookbook.profiles import Price, usage_of
 
@@ -33,8 +33,8 @@ class Capture:
         is_format_1 = self.manifest.format == 1
         self._call_file = CallFile(folder / "calls.jsonl", whole_lines=is_format_1)
         self._near_matches = NearMatches(self.manifest) if is_format_1 else None
-        self.calls = PackedCalls(self.location)
-        self.tool_calls: dict[Key, ToolCall] = {}
+        self.calls = PackedRecordings(ModelCall, folder=self.location)
+        self.tool_calls = PackedRecordings(ToolCall)
         self.tool_versions: dict[str, list[str]] = {}  # by tool, in order of first use
         self.spent, self.tokens = 0.0, 0
         self.charges_now: list[Charge] = []  # those that this object added
@@ -115,7 +115,8 @@ class Capture:
         if isinstance(line, Charge):
             self.spent, self.tokens = self.spent + line.usd, self.tokens + line.tokens
             return
-        self.tool_calls.setdefault(line.key, replace(line, request=_ON_DISK))
+        if (key := line.key) not in self.tool_calls:
+            self.tool_calls[key] = line
         versions = self.tool_versions.setdefault(line.request["tool"], [])
         if (version := line.request.get("version", "")) not in versions:
             versions.append(version)
@@ -128,8 +129,8 @@ class Capture:
 
     def find(self, request: dict[str, Any], key: Key, name: str, exact: bool) -> ModelCall | None:
         """The recorded call, with the request that was really sent. In format 1 that may not be today's."""
-        if call := self.calls.get(key):
-            return replace(call, request=request)
+        if key in self.calls:
+            return self.calls.with_request(key, request)
         if self._near_matches and (near := self._near_matches.find(request, key[1], name, exact)):
             return replace(near[1], request=near[0])
         return None
