@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from reasoning_cookbook.captures.call_file import CallFile
+from reasoning_cookbook.captures.folders import is_shipped
 from reasoning_cookbook.captures.format_1 import NearMatches
 from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.captures.manifest import Manifest
@@ -28,7 +29,7 @@ class Capture:
 
     def __init__(self, folder: Path, price: Price | None = None) -> None:
         self.folder, self._price = folder, price
-        self.location = folder.resolve()
+        self.location, self.is_shipped = folder.resolve(), is_shipped(folder)
         self.manifest = Manifest.read(folder)
         is_format_1 = self.manifest.format == 1
         self._call_file = CallFile(folder / "calls.jsonl", whole_lines=is_format_1)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reasoning_cookbook.captures.folders import is_shipped
 from reasoning_cookbook.captures.missing import MissingRecording
 from reasoning_cookbook.core import Outcome, Problem, Run
 from reasoning_cookbook.evaluation.runner import Paradigm, name_of
@@ -20,7 +19,7 @@ _NEEDS_NEW_CALLS = (
 
 
 def is_readers_format_1(model: Model) -> bool:
-    return model.manifest.format == 1 and not model.live and not is_shipped(model.capture.folder)
+    return model.manifest.format == 1 and not model.live and not model.capture.is_shipped
 
 
 def replay_what_opens(jobs: Sequence[Job]) -> list[Run]:

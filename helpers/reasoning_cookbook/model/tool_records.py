@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from reasoning_cookbook.branches import Lane
-from reasoning_cookbook.bundled import CAPTURED_RUNS
 from reasoning_cookbook.captures.missing import MissingRecording
 from reasoning_cookbook.captures.recordings import Key, Stopwatch, ToolCall
 from reasoning_cookbook.core import Outcome, Stop, Tool
@@ -68,7 +67,7 @@ def plain_result(call: Call, model: Model, history: str) -> Result:
     same_call = None
     if not is_ours(tool):
         same_call = call.request | {"code": fingerprint(tool), "after": digest_of([history, tool.state])}
-        if recorded and not capture.folder.resolve().is_relative_to(CAPTURED_RUNS):
+        if recorded and not capture.is_shipped:
             advice = " If it has side effects, mark it @tool(external=True)." if tool.state is None else ""
             _announce(model, f"The tool {tool.name} is called again on every rerun and replay.{advice}")
     stopwatch = Stopwatch()
@@ -77,7 +76,7 @@ def plain_result(call: Call, model: Model, history: str) -> Result:
     else:
         result = guarded_call(tool, call.arguments, call.lane.check_stop)
     line = ToolCall(**stopwatch.stamp(call.key[1]), request=call.request)
-    first = _first_of(replace(line, error=result.error if result.timed_out else None), call.key, model)
+    first = recorded or _first_of(replace(line, error=result.error if result.timed_out else None), call.key, model)
     if first and first.error:  # Another arm made the same call meanwhile, and it timed out.
         return Result(error=first.error, timed_out=True)
     if same_call is None:
