@@ -23,6 +23,8 @@ _THINKING_FLAGS = (
     "--reasoning-budget-message",
     _OUT_OF_THINKING,
 )
+# An idle slot keeps what it has read, so that a run's next turn need not read its worked examples again.
+_SERVER_FLAGS = ("--jinja", "--flash-attn", "on", "--kv-unified", "--no-cache-idle-slots")
 _SMOLLM2_SAMPLING = ("--temp", "0.7", "--top-p", "0.9", "--min-p", "0")
 
 
@@ -58,15 +60,7 @@ def serving(name: str, llama: LlamaCpp, port: int, slots: int) -> Iterator[subpr
     pages.mkdir(parents=True, exist_ok=True)
     if not gguf.exists():
         _make_weights(name, llama, gguf)
-    flags = [
-        "--ctx-size",
-        str(profile_of(name).context),
-        "--kv-unified",
-        "--flash-attn",
-        "on",
-        "--jinja",
-        *recipe.flags,
-    ]
+    flags = ["--ctx-size", str(profile_of(name).context), *_SERVER_FLAGS, *recipe.flags]
     _publish(name, gguf, flags, pages)
     if template.exists():
         mended = home / "mended.jinja"
