@@ -3,7 +3,7 @@
 import os
 
 for name in list(os.environ):
-    if name.startswith(("ANTHROPIC_", "COOKBOOK_")):
+    if name.startswith(("ANTHROPIC_", "OPENAI_", "COOKBOOK_")):
         del os.environ[name]
 
 

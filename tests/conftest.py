@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from fake_api import FakeApi
+from fake_chat import FakeChat
 from reasoning_cookbook import cli, open_model
 from reasoning_cookbook.backends import retries
 
@@ -15,6 +16,14 @@ settings.load_profile("seeded")
 def api(monkeypatch):
     monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.001)
     with FakeApi() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def chat(monkeypatch):
+    monkeypatch.setattr(retries, "FIRST_WAIT_SECONDS", 0.001)
+    with FakeChat() as server:
         yield server
         server.shutdown()
 

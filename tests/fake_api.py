@@ -6,6 +6,9 @@ import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+from fake_cache import fault_in_marks, without_marks
 
 FIELDS = {"model", "max_tokens", "messages", "system", "stop_sequences", "stream", "thinking", "output_config"}
 FIELDS |= {"tools", "tool_choice", "cache_control", "metadata"}
@@ -16,16 +19,21 @@ BLOCK_FIELDS = {
     "tool_result": {"type", "tool_use_id", "content", "is_error", "cache_control"},
 }
 THINKING = {
-    "claude-haiku-5-5": {"adaptive", "disabled"},
+    **{
+        f"claude-{name}": {"adaptive", "disabled"}
+        for name in ("haiku-5-5", "sonnet-5", "opus-5", "opus-4-8", "opus-4-7")
+    },
     "claude-sonnet-5-5": {"adaptive", "between_tools"},
-    "claude-sonnet-5": {"adaptive", "disabled"},
-    "claude-sonnet-5-6": {"adaptive"},
-    "claude-opus-5-5": {"adaptive"},
-    "claude-opus-5-6": {"adaptive"},
-    "claude-fable-5-2": {"adaptive"},
-    "claude-haiku-4-5": {"enabled", "disabled"},
+    **{f"claude-{name}": {"adaptive"} for name in ("sonnet-5-6", "opus-5-5", "opus-5-6")},
+    **{f"claude-{name}-{version}": {"adaptive"} for name in ("fable", "mythos") for version in ("5", "5-1", "5-2")},
+    **{f"claude-{name}-4-6": {"adaptive", "enabled", "disabled"} for name in ("opus", "sonnet")},
+    **{f"claude-{name}-4-5": {"enabled", "disabled"} for name in ("opus", "haiku")},
     "local": {"adaptive", "disabled", "enabled"},
 }
+# Anthropic's, Foundry's and Mantle's path, then Bedrock's and Vertex's, which name the model.
+PATHS = (
+    r"(/anthropic)?/v1/messages|/model/(?P<bedrock>.+)/invoke|/projects/.+/models/(?P<vertex>.+):(streamR|r)awPredict"
+)
 
 
 @dataclass
@@ -37,7 +45,7 @@ class Reply:
     chunks: list | None = None  # text, or a function to call at that point of the stream
     ending: str = "complete"  # or "early", "dropped", "overloaded"
     thinking: str | None = None
-    calls: list = field(default_factory=list)  # (tool, arguments)
+    calls: list = field(default_factory=list)  # (tool, arguments). In a stream, text stands for raw JSON.
 
     def content(self, request):
         before = opening(request, len(request["messages"]))
@@ -71,6 +79,11 @@ class Failure:
     message: str = "failed"
     headers: dict = field(default_factory=dict)
     body: bytes | None = None
+    code: str | None = None
+
+
+def plain_id(model):
+    return re.sub(r"^(.*/)?(\w+\.)?anthropic\.|[-@]\d{8}|-v1(:0)?$", "", model)
 
 
 def blocks_of(message):
@@ -113,6 +126,9 @@ def fault_in_thinking(request):
         return "unknown effort"
     if effort in ("xhigh", "max") and request.get("thinking", {}).get("type", "adaptive") != "adaptive":
         return "thinking cannot be turned off at this effort"
+    budget = request.get("thinking", {}).get("budget_tokens")
+    if budget is not None and "claude" in request["model"] and not 1024 <= budget < request["max_tokens"]:
+        return "budget_tokens must be at least 1024, and less than max_tokens"
     for turn, message in enumerate(request["messages"]):
         thoughts = [block for block in blocks_of(message) if block["type"] == "thinking"]
         if any(block.get("signature") != sign(opening(request, turn), block["thinking"]) for block in thoughts):
@@ -138,22 +154,37 @@ class Handler(BaseHTTPRequestHandler):
         return self.fail(Failure(404))
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/messages":
+        sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not (path := re.fullmatch(PATHS, self.path)):
             return self.describe()
+        request = without_marks(sent)
+        if cloud_id := path["bedrock"] or path["vertex"]:
+            del request["anthropic_version"]
+        request["model"] = plain_id(unquote(cloud_id or request.get("model", "")))
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
         self.server.requests.append(request)
-        if "anthropic-version" not in self.headers or "Authorization" not in self.headers:
+        self.server.as_sent.append(sent)
+        if not (cloud_id or "anthropic-version" in self.headers) or not self.has_key():
             return self.fail(Failure(401))
-        if request.get("model") not in THINKING:
+        if request["model"] not in THINKING:
             return self.fail(Failure(404, "model not found"))
-        if fault := fault_in(request):
+        if fault := fault_in_marks(sent, on_bedrock=bool(path["bedrock"])) or fault_in(request):
             return self.fail(Failure(400, fault))
+        cache, limits, headers = self.server.cache, self.server.limits, {}
+        usage = {"input_tokens": len(json.dumps(request["messages"])) // 4}
+        if cache:
+            usage, entries = cache.bill(sent, request["model"])
+        if limits:
+            refusal, headers = limits.admit(usage["input_tokens"] + usage.get("cache_creation_input_tokens", 0))
+            if refusal:
+                return self.fail(Failure(429, "Slow down.", headers, code=refusal))
         reply = self.server.respond(request)
         if isinstance(reply, Failure):
             return self.fail(reply)
+        if cache:  # An entry exists only once its response begins.
+            cache.entries.update(entries)
         reply = Reply(reply) if isinstance(reply, str) else reply
-        usage = {"input_tokens": len(json.dumps(request["messages"])) // 4, "output_tokens": len(reply.text) // 4 + 1}
+        usage |= {"output_tokens": len(reply.text) // 4 + 1}
         message = {
             "id": "msg_fake",
             "type": "message",
@@ -163,15 +194,21 @@ class Handler(BaseHTTPRequestHandler):
             "stop_reason": reply.stop_reason,
             "usage": usage | reply.usage,
         } | reply.extra
+        if limits:
+            limits.take_output(message["usage"]["output_tokens"])
         if request.get("stream"):
-            return self.stream(message, reply)
+            return self.stream(message, reply, headers)
         if reply.ending == "dropped":
             self.close_connection = True
             return None
-        return self.send(200, json.dumps(message).encode())
+        return self.send(200, json.dumps(message).encode(), headers)
+
+    def has_key(self):
+        return any(name in self.headers for name in ("Authorization", "x-api-key", "api-key"))
 
     def fail(self, failure):
-        error = {"type": "error", "error": {"type": "api_error", "message": failure.message}}
+        details = {"details": {"error_code": failure.code}} if failure.code else {}
+        error = {"type": "error", "error": {"type": "api_error", "message": failure.message, **details}}
         self.send(failure.status, failure.body or json.dumps(error).encode(), failure.headers)
 
     def send(self, status, body, headers=None):
@@ -185,8 +222,10 @@ class Handler(BaseHTTPRequestHandler):
         payload = f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode()
         self.wfile.write(b"%x\r\n%s\r\n" % (len(payload), payload))
 
-    def stream(self, message, reply):
+    def stream(self, message, reply, headers):
         self.send_response(200)
+        for name, value in headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
@@ -202,7 +241,8 @@ class Handler(BaseHTTPRequestHandler):
         if reply.ending == "overloaded":
             self.event("error", error={"type": "overloaded_error", "message": "Overloaded"})
         if reply.ending == "complete":
-            self.event("message_delta", delta={"stop_reason": reply.stop_reason}, usage=message["usage"])
+            ending = {name: message[name] for name in ("stop_reason", "stop_details") if name in message}
+            self.event("message_delta", delta=ending, usage=message["usage"])
             self.event("message_stop")
         self.wfile.write(b"0\r\n\r\n")
 
@@ -216,7 +256,9 @@ class Handler(BaseHTTPRequestHandler):
             delta("thinking", thinking=block["thinking"])
             delta("signature", signature=block["signature"])
         elif block["type"] == "tool_use":
-            delta("input_json", partial_json=json.dumps(block["input"]))
+            written = block["input"] if isinstance(block["input"], str) else json.dumps(block["input"])
+            for piece in (written[:5], written[5:]):
+                delta("input_json", partial_json=piece)
         else:
             for chunk in reply.chunks or re.findall(r".{1,7}", reply.text, re.DOTALL):
                 if callable(chunk):
@@ -229,10 +271,13 @@ class FakeApi(ThreadingHTTPServer):
     request_queue_size = 128
     block_on_close = False
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler=Handler):
+        super().__init__(("127.0.0.1", 0), handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.headers, self.pages = [], [], {}
+        self.as_sent = []  # `requests` has the same without cache marks, and with a cloud's model ID made plain.
+        self.cache = None  # a FakeCache, to bill by
+        self.limits = None  # a FakeLimits, to enforce
         self.respond = lambda request: "Answer: 1"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -147,10 +147,9 @@ def test_thinking_that_fills_the_limit_is_a_cut_off_and_uncounted_thinking_is_un
     assert done.outcome == "cut off" and thinking_by_place([done]) is None
 
 
-@pytest.mark.parametrize("name", ["local", "claude-haiku-4-5"])
-def test_a_model_without_adaptive_thinking_is_not_asked_for_it(api, open_live, name):
+def test_a_model_without_adaptive_thinking_is_not_asked_for_it(api, open_live):
     with pytest.raises(ValueError, match="no adaptive thinking"):
-        run(thinking, TASK, open_live(name))
+        run(thinking, TASK, open_live("local"))
     assert not api.requests
 
 

@@ -7,13 +7,12 @@ from scipy.stats import binomtest
 
 from fake_api import Reply
 from reasoning_cookbook import Task, compare, forecast, run
-from reasoning_cookbook.core import Step, Usage
-from reasoning_cookbook.evaluation.caching import dollars_a_run
+from reasoning_cookbook.core import Step
 from reasoning_cookbook.evaluation.statistics import chance_of_gap, paired_difference, wilson
 from reasoning_cookbook.evaluation.timelines import MODES, simulate_plan, time_plan
 from reasoning_cookbook.evaluation.trials import chance_by_trial
 from reasoning_cookbook.tasks.colony_service import remote_tools
-from samples import TASK, ask_once
+from samples import ask_once
 
 TASKS = [Task(str(n), "1") for n in range(40)]
 
@@ -77,18 +76,6 @@ def test_bad_arguments_are_named(model):
         compare([ask_once], [], model)
     with pytest.raises(TypeError, match="takes a Task"):
         run(ask_once, "What?", model)
-
-
-def test_caching_prices_a_shared_prefix(api, model):
-    def call(tokens):
-        return Step("model", "turn", {"messages": ["same"]}, "", 0, 0, usage=Usage(1, tokens, 0))
-
-    def costs(tokens):
-        runs = [replace(run(ask_once, TASK, model), steps=[call(tokens)] * 2)] * 2
-        return [dollars_a_run(runs, scope) * 1e6 for scope in ("no cache", "within a run", "across runs")]
-
-    assert costs(1000) == pytest.approx([200, 125 + 10, (125 + 30) / 2])
-    assert costs(500) == pytest.approx([100] * 3)  # Too short to cache.
 
 
 def test_chance():

@@ -29,7 +29,7 @@ from samples import TASK, TOOLS, ask_once
 
 PASSING = [
     Failure(429, headers={"retry-after": "0"}),
-    Failure(429, headers={"retry-after": "999999"}),
+    Failure(429, headers={"retry-after-ms": "3"}),
     Failure(500),
     Failure(529),
     Failure(200, body=b"{}"),
@@ -44,10 +44,7 @@ def clean(request):
     return f'1. calculator("{asked} * 2")\n2. join()' if request.get("stream") else f"Answer: {asked.split()[-1]}"
 
 
-def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_ones_do(
-    api, model, open_live, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.01)
+def test_a_thousand_runs_with_a_fifth_of_their_requests_failing_end_as_clean_ones_do(api, model, open_live, tmp_path):
     attempts, failures = Counter(), []
 
     def flaky(request):

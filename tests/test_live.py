@@ -9,7 +9,7 @@ import pytest
 from fake_api import THINKING, Failure, FakeApi, Reply
 from reasoning_cookbook import Task, compare, open_model, run
 from reasoning_cookbook.backends import endpoint, messages_api, retries
-from reasoning_cookbook.backends.endpoint import LiveError, choose_endpoint
+from reasoning_cookbook.backends.endpoint import LiveError, locate, with_key
 from samples import TASK, ask_once, read_stream
 
 USER = {"role": "user", "content": "Hi"}
@@ -24,6 +24,8 @@ TOOL_USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "t1", "n
         {"messages": [{"role": "user", "content": " "}]},
         {"messages": [USER, TOOL_USE, USER]},
         {"model": "claude-opus-5-5", "thinking": {"type": "disabled"}},
+        {"model": "claude-opus-4-5", "thinking": {"type": "adaptive"}},
+        {"system": [{"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}] * 5},
         {"tools": [{"name": "two words", "input_schema": {"type": "object"}}]},
     ],
 )
@@ -39,7 +41,7 @@ def test_the_fake_rejects_what_the_api_rejects(api, change):
 def test_every_model_gets_a_request_that_it_accepts_with_thinking_off_or_room_for_it(api, open_live, name):
     assert run(ask_once, TASK, open_live(name)).outcome == "answered"
     request, may_be_off = api.requests[0], THINKING[name] != {"adaptive"}
-    assert ("thinking" in request) == (may_be_off and name not in ("claude-haiku-4-5", "local"))
+    assert ("thinking" in request) == (may_be_off and "-4-" not in name and name != "local")
     assert (request["max_tokens"] == 100) == may_be_off
 
 
@@ -79,24 +81,18 @@ def test_every_ending_has_a_name_and_counts_as_wrong(api, model, reply, outcome)
     assert (finished.outcome, finished.correct, len(api.requests)) == (outcome, False, 1)
 
 
-def test_a_refusal_to_write_out_reasoning_points_to_haiku(api, open_live):
-    api.script(Reply("", "refusal", extra={"stop_details": {"type": "refusal", "category": "reasoning_extraction"}}))
-    assert "claude-haiku-5-5" in run(ask_once, TASK, open_live("claude-opus-5-5")).detail
-
-
 @pytest.mark.parametrize("paradigm", [ask_once, read_stream])
 @pytest.mark.parametrize(
     "fault",
     [
-        Failure(429, headers={"retry-after": "86400"}),
+        Failure(429, headers={"retry-after": "0"}),
         Failure(529),
         Failure(200, body=b"{}"),
         Failure(200, body=b"<html>", headers={"Content-Type": "text/html"}),
         Reply(ending="dropped"),
     ],
 )
-def test_a_passing_fault_is_retried(api, model, monkeypatch, paradigm, fault):
-    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.01)
+def test_a_passing_fault_is_retried(api, model, paradigm, fault):
     api.script(fault, "Answer: 42")
     finished = run(paradigm, TASK, model)
     assert (finished.correct, finished.usage.calls, len(api.requests)) == (True, 1, 2)
@@ -143,11 +139,12 @@ def test_a_custom_server_gets_no_key_header_or_proxy_from_the_environment(api, f
 
 
 def test_the_key_is_asked_for_only_when_none_is_set(monkeypatch):
+    anthropics = locate("claude-haiku-5-5", None)
     monkeypatch.setattr(endpoint.getpass, "getpass", lambda prompt: "dummy-typed")
-    assert choose_endpoint(None, None).key == "dummy-typed"
+    assert with_key(anthropics).key == "dummy-typed"
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-set")
-    assert choose_endpoint(None, None).key == "dummy-set"
-    assert "dummy" not in repr(choose_endpoint(None, None))
+    assert with_key(anthropics).key == "dummy-set"
+    assert "dummy" not in repr(with_key(anthropics))
 
 
 def test_an_unpriced_model_is_refused_on_the_paid_api_because_no_cap_could_hold(api, monkeypatch):

@@ -3,50 +3,133 @@
 import getpass
 import hashlib
 import os
+import re
 from dataclasses import dataclass, field
+from typing import Any, cast, get_args
 from urllib.parse import urlsplit
 
 from reasoning_cookbook.backends.faults import LiveError
+from reasoning_cookbook.profiles import Api
 
 ANTHROPIC_URL = "https://api.anthropic.com"
+OPENAI_URL = "https://api.openai.com/v1"
+REGIONAL_PRICE_FACTOR = 1.1
+_KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
 @dataclass(frozen=True)
 class Endpoint:
     url: str
     key: str = field(repr=False)
+    api: Api = "anthropic"
+    client: Any = field(default=None, repr=False)  # the reader's own SDK client, which brings its credentials
 
     @property
     def own_server(self) -> bool:
-        return is_own_server(self.url)
+        return self.url != ANTHROPIC_URL
+
+    @property
+    def is_makers(self) -> bool:
+        return self.url in (ANTHROPIC_URL, OPENAI_URL)
+
+    @property
+    def root(self) -> str:
+        return self.url.removesuffix("/v1") if self.api == "openai" else self.url
 
     @property
     def digest(self) -> str:
         """Tells this server from another, and does not give away its address."""
-        return hashlib.sha256(self.url.replace("//localhost", "//127.0.0.1").encode()).hexdigest()[:16]
+        address = self.url.replace("//localhost", "//127.0.0.1")
+        named = address if self.api == "anthropic" else f"{self.api} {address}"
+        return hashlib.sha256(named.encode()).hexdigest()[:16]
+
+    def price_factor(self, model: str) -> float:
+        """Bedrock's IDs name their region, and Vertex's clients do."""
+        is_regional = re.search(r"(^|/)(?!global\.)[a-z-]+\.anthropic\.", model) or (
+            _is_a(self.client, "AnthropicVertex") and self.client.region != "global"
+        )
+        return REGIONAL_PRICE_FACTOR if is_regional else 1.0
 
 
-def is_own_server(base_url: str | None) -> bool:
-    return (base_url or ANTHROPIC_URL).rstrip("/") != ANTHROPIC_URL
+def locate(
+    model: str, base_url: str | None, api_key: str | None = None, api: str | None = None, client: Any = None
+) -> Endpoint:
+    """The endpoint that `open_model`'s arguments and the environment name, with only the key that was passed."""
+    if client is not None:
+        if base_url or api_key:
+            raise ValueError("A client brings its own address and key. Give client=, or base_url= and api_key=.")
+        return _of_client(client, api)
+    api = api or os.environ.get("COOKBOOK_API") or "anthropic"
+    if api not in get_args(Api):
+        raise ValueError(f'api must be "anthropic" (Messages) or "openai" (Chat Completions), not {api!r}.')
+    url = _normal_url(base_url or os.environ.get("COOKBOOK_BASE_URL"), api)
+    endpoint = Endpoint(url, (api_key or "").strip(), cast(Api, api))
+    if not base_url and not endpoint.is_makers and _is_makers_key(endpoint.key, model):
+        raise ValueError(
+            "COOKBOOK_BASE_URL names another server, and this key looks meant for the model's maker, so it was not "
+            "sent. Unset that variable, or name the server yourself with base_url= (--base-url)."
+        )
+    return endpoint
 
 
-def choose_endpoint(base_url: str | None, api_key: str | None) -> Endpoint:
-    """The key in the environment is for Anthropic's API alone. Another server gets only a key passed for it."""
-    url = (base_url or ANTHROPIC_URL).rstrip("/")
+def with_key(endpoint: Endpoint) -> Endpoint:
+    """A key in the environment is for its maker's API alone. Another server gets only a key passed for it."""
+    key = endpoint.key
+    if endpoint.client is not None:
+        return endpoint
+    if not key and endpoint.is_makers:
+        key = os.environ.get(_KEY_VARIABLES[endpoint.api], "").strip() or _ask_for_key(endpoint.api)
+    if not re.fullmatch(r"[ -~]*", key):  # The HTTP library's own error would print the key.
+        raise ValueError("The key holds a line break or a character that no key has. Copy it again.")
+    return Endpoint(endpoint.url, key or "local", endpoint.api)
+
+
+def _normal_url(given: str | None, api: str) -> str:
+    """Anthropic's SDK adds /v1 to a base URL, and OpenAI's does not. Either form is taken for either."""
+    url = (given or (ANTHROPIC_URL if api == "anthropic" else OPENAI_URL)).strip().rstrip("/")
     if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
-        raise ValueError(f"The base URL must look like http://127.0.0.1:11435, not {base_url!r}.")
-    if is_own_server(url):
-        return Endpoint(url, api_key or "local")
-    return Endpoint(url, api_key or os.environ.get("ANTHROPIC_API_KEY") or _ask_for_key())
+        raise ValueError(f"The base URL must look like http://127.0.0.1:11435, not {given!r}.")
+    if api == "anthropic":
+        if url == OPENAI_URL or url.endswith("/chat/completions"):
+            raise ValueError('That base URL is for Chat Completions. Give api="openai" (--api openai) too.')
+        return re.sub(r"/v1(/messages)?$", "", url)
+    url = url.removesuffix("/chat/completions")
+    return url if urlsplit(url).path else f"{url}/v1"
 
 
-def _ask_for_key() -> str:
+def _is_makers_key(key: str, model: str) -> bool:
+    if not key:
+        return False
+    in_environment = [os.environ.get(variable, "").strip() for variable in _KEY_VARIABLES.values()]
+    return key.startswith("sk-ant-") or key in in_environment or "claude" in model
+
+
+def _of_client(client: Any, api: str | None) -> Endpoint:
+    spoken: Api = "openai" if _is_a(client, "OpenAI") else "anthropic"
+    if not _is_a(client, "SyncAPIClient"):
+        raise TypeError(
+            "client= takes a client that is not async, such as anthropic.Anthropic(), AnthropicBedrock(), "
+            f"AnthropicVertex(), AnthropicFoundry() or openai.OpenAI(), and not {type(client).__name__}."
+        )
+    if api not in (None, spoken):
+        raise ValueError(f"{type(client).__name__} does not speak api={api!r}. Leave that argument out.")
+    key = getattr(client, "api_key", None)
+    return Endpoint(str(client.base_url).rstrip("/"), key if isinstance(key, str) else "", spoken, client)
+
+
+def _is_a(client: object, class_name: str) -> bool:
+    """By name, so that neither SDK has to be imported."""
+    return any(base.__name__ == class_name for base in type(client).__mro__)
+
+
+def _ask_for_key(api: Api) -> str:
+    maker, model = ("Anthropic", "Claude") if api == "anthropic" else ("OpenAI", "OpenAI's API")
     try:
-        key = getpass.getpass("Anthropic API key: ").strip()
+        key = getpass.getpass(f"{maker} API key: ").strip()
     except (EOFError, NotImplementedError):  # No terminal, or a kernel that cannot ask.
         key = ""
     if not key:
         raise LiveError(
-            "A live run on Claude needs a key. Set ANTHROPIC_API_KEY, or try `reasoning-cookbook local-model`."
+            f"A live run on {model} needs a key. Set {_KEY_VARIABLES[api]}, or try `reasoning-cookbook local-model`."
         )
     return key

@@ -1,7 +1,9 @@
 """What can go wrong with a call, in terms that are the same for every server."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import Any
 
 from reasoning_cookbook.core import Halt
 
@@ -12,6 +14,7 @@ class LiveError(Halt):
 
 class Cause(Enum):
     PASSING = auto()  # Waiting may mend it.
+    RATE_LIMIT = auto()  # Nothing is wrong with the server or the request: it came too soon.
     UNREACHABLE = auto()
     TOO_LARGE = auto()
     REJECTED = auto()  # The server will not take this request, and may take others.
@@ -26,6 +29,12 @@ class Fault(Exception):
     name: str  # A broken stream is recorded under this.
     maybe_billed: bool = False
     retry_after: float | None = None  # seconds
+    headers: Mapping[str, str] = field(default_factory=dict)
+    usage: dict[str, Any] | None = None  # of a stream that the server itself ended, up to that point
 
     def __str__(self) -> str:
         return self.message
+
+
+class NotAReply(Exception):
+    """A 200 that is not a finished message. The SDKs raise nothing for these."""

@@ -12,6 +12,7 @@ from typing import Any
 from reasoning_cookbook.backends.faults import LiveError
 
 LLAMA_CPP = "llama.cpp"
+OLLAMA = "Ollama"
 RECIPE_PAGE = "recipe.json"  # `local-model` has its server serve this.
 _SAMPLING = ("temperature", "top_k", "top_p", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty")
 
@@ -79,7 +80,7 @@ def _describe_ollama(url: str, model: str, version: str) -> dict[str, Any]:
         sampling[name] = [*sampling.get(name, []), value.strip('"')] if name == "stop" else json.loads(value)
     weights = re.search(r"Weights: (\S+)", shown.get("license", ""))
     return {
-        "server": f"Ollama {version}",
+        "server": f"{OLLAMA} {version}",
         "weights": weights[1] if weights else None,
         "quantisation": shown.get("details", {}).get("quantization_level"),
         "template_sha256": hashlib.sha256(shown.get("template", "").encode()).hexdigest(),

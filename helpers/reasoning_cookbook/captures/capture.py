@@ -17,7 +17,7 @@ from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.captures.manifest import Manifest
 from reasoning_cookbook.captures.packed_recordings import PackedRecordings
 from reasoning_cookbook.captures.recordings import TOO_LARGE, Charge, Key, ModelCall, Place, Recording, ToolCall, digest
-from reasoning_cookbook.profiles import Price, usage_of
+from reasoning_cookbook.profiles import Price, usage_of_reply
 
 _FILES: dict[Any, str] = {ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
 _POLL_SECONDS = 0.2
@@ -109,7 +109,7 @@ class Capture:
         if self._near_matches:
             self._near_matches.add(call.request, replace(call, request=_ON_DISK, folder=self.location))
         if not call.error:
-            usage = usage_of(self._price, call.response["usage"])
+            usage = usage_of_reply(self._price, call.response)
             self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens
 
     def _index(self, line: ToolCall | Charge) -> None:

@@ -2,10 +2,11 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from reasoning_cookbook.bundled import CAPTURED_RUNS, workspace
-from reasoning_cookbook.captures.manifest import CaptureError
+from reasoning_cookbook.captures.manifest import CaptureError, Manifest, Server
 
 # A name with no model in it, such as "rewoo", means this model's capture.
 BARE_NAME_MODEL = "smollm2-1.7b-q8"
@@ -13,6 +14,28 @@ BARE_NAME_MODEL = "smollm2-1.7b-q8"
 
 def runs_folder(model: str) -> Path:
     return workspace() / "runs" / re.sub(r"[^\w.-]|^\.", "_", model)
+
+
+def default_folder(model: str, capture: str, server: Server) -> Path:
+    """runs/<model>/<capture> for the first server to have that model, and runs/<model>@<digest>/ for any other."""
+    first = runs_folder(model)
+    own = first.with_name(f"{first.name}@{server.digest[:8]}")
+    if (own / capture).exists():
+        return own / capture
+    # A new capture joins the others of its server, since they draw on each other.
+    earlier = _manifests_in(first / capture) or _manifests_in(first)
+    is_first = not earlier or any(manifest.is_from(server) for manifest in earlier)
+    return (first if is_first else own) / capture
+
+
+def _manifests_in(folder: Path) -> list[Manifest]:
+    """Its own, or else those of the nearest folders inside it."""
+    manifests: list[Manifest] = []
+    for depth in range(3):
+        for path in [] if manifests else folder.glob("*/" * depth + "manifest.json"):
+            with suppress(CaptureError):
+                manifests.append(Manifest.read(path.parent))
+    return manifests
 
 
 def captures_root() -> Path:

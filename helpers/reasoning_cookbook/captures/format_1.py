@@ -56,6 +56,8 @@ RELEASED_WORDING = [
 
 def as_released(profile: Profile) -> Profile:
     """The profile that the capture's experiment was designed from: there were two tiers, and no thinking budgets."""
+    if profile.name.startswith("claude-haiku-4-5"):
+        return profile.model_copy(update={"thinking": "none"})
     if profile.name.startswith("claude"):
         return profile.model_copy(update={"tier": "large"})
     return profile.model_copy(update={"tier": "small", "thinking": "none"})

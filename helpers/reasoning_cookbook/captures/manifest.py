@@ -7,18 +7,18 @@ import re
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 from pydantic import BaseModel, ValidationError
 
 from reasoning_cookbook.core import Halt
-from reasoning_cookbook.profiles import Price, profile_of
+from reasoning_cookbook.profiles import Api, Price, Profile, profile_of
 
 FORMAT = 2
 THINKING_ALLOWANCE = 8_000
 # A capture is one model under one set of these. The server's version, date and hardware may differ on a resume.
 _SERVER_SETTINGS = ("weights", "quantisation", "template_sha256", "sampling", "context_length")
-_SETTINGS = ("model", "own_server", *_SERVER_SETTINGS, "request_defaults", "thinking_allowance", "endpoint")
+_SETTINGS = ("model", "own_server", "api", *_SERVER_SETTINGS, "request_defaults", "thinking_allowance", "endpoint")
 _ELSEWHERE = "Choose another output folder, or pass fresh=True."
 
 
@@ -26,10 +26,20 @@ class CaptureError(Halt):
     """A capture that cannot be read, or cannot be added to."""
 
 
+class Server(Protocol):
+    @property
+    def own_server(self) -> bool: ...
+    @property
+    def api(self) -> Api: ...
+    @property
+    def digest(self) -> str: ...
+
+
 class Manifest(BaseModel, frozen=True):
     format: int = FORMAT
     model: str
     own_server: bool  # True if the calls went to a base URL of the reader's, and not to Anthropic's API
+    api: Api = "anthropic"  # what the server spoke. The lines are in Messages form either way.
     endpoint: str | None = None  # a digest of the address, so that another server is not given this one's replies
     weights: str | None = None
     quantisation: str | None = None
@@ -41,17 +51,19 @@ class Manifest(BaseModel, frozen=True):
     request_defaults: dict[str, Any] = {}
     thinking_allowance: int = 0  # added to max_tokens where thinking cannot be turned off
     price: tuple[float, float] | None = None  # dollars a million tokens in and out, if the reader gave them
+    price_factor: float = 1  # on the listed price, for a cloud's regional endpoint
     date: str
     hardware: str | None = None
 
     @classmethod
-    def describe(cls, model: str, own_server: bool, **server_facts: Any) -> Self:
+    def describe(cls, model: str, own_server: bool, api: Api = "anthropic", **server_facts: Any) -> Self:
         """The manifest of a capture that starts now. Baselines run with thinking off, where it can be."""
-        thinking_off = profile_of(model).thinking_off
+        thinking_off = profile_of(model, api).thinking_off
         has_switch = thinking_off in ("disabled", "between_tools")
         return cls(
             model=model,
             own_server=own_server,
+            api=api,
             request_defaults={"thinking": {"type": thinking_off}} if has_switch else {},
             thinking_allowance=THINKING_ALLOWANCE if thinking_off == "impossible" else 0,
             date=date.today().isoformat(),
@@ -85,7 +97,7 @@ class Manifest(BaseModel, frozen=True):
             return self.write(folder)
         existing = Manifest.read(folder)
         setting = self.difference_from(existing)
-        if setting == "endpoint":
+        if setting in ("own_server", "api", "endpoint"):
             raise CaptureError(f"{folder} holds the replies of another server. {_ELSEWHERE}")
         if setting:
             raise CaptureError(
@@ -95,20 +107,31 @@ class Manifest(BaseModel, frozen=True):
         if self.price and self.price != existing.price:
             existing.model_copy(update={"price": self.price}).write(folder)
 
+    def is_from(self, server: Server) -> bool:
+        """Format 1 has no endpoint. Its server can be told from another only if they differ in kind."""
+        is_same_kind = (self.own_server, self.api) == (server.own_server, server.api)
+        return is_same_kind and self.endpoint in (None, server.digest)
+
     def difference_from(self, other: "Manifest") -> str | None:
         """The first setting in which the two differ."""
         settings: Sequence[str] = _SETTINGS
         if older := next((each for each in (self, other) if each.format == 1), None):
             # It has no endpoint, and a server's facts only from Ollama. It is resumed under its own request defaults.
-            settings = ("model", "own_server", *(_SERVER_SETTINGS if older.server else ()))
+            settings = ("model", "own_server", "api", *(_SERVER_SETTINGS if older.server else ()))
         return next((setting for setting in settings if getattr(self, setting) != getattr(other, setting)), None)
 
     @property
+    def profile(self) -> Profile:
+        return profile_of(self.model, self.api)
+
+    @property
     def prices(self) -> Price | None:
-        """The reader's price, with no discount for a cache, or else the listed one for this model's ID."""
+        """The reader's price, or else the listed one. Only a listed model's cache is known to cost less."""
+        listed = self.profile.price
         if self.price is None:
-            return profile_of(self.model).price
-        return Price(input=self.price[0], output=self.price[1], cache_read=self.price[0])
+            return listed and listed.times(self.price_factor)
+        share = listed.cache_read / listed.input if listed else 1
+        return Price(input=self.price[0], output=self.price[1], cache_read=self.price[0] * share)
 
     @property
     def label(self) -> str:

@@ -11,7 +11,7 @@ from reasoning_cookbook.cli import judging, own_tasks
 from reasoning_cookbook.cli.arms import ALL_EFFORTS, NAMED, crossed, read_efforts, read_paradigms
 from reasoning_cookbook.cli.exports import export
 from reasoning_cookbook.cli.models import model_names, open_models, output_folder, read_price
-from reasoning_cookbook.cli.options import option
+from reasoning_cookbook.cli.options import ApiName, KeyEnv, key_in, option
 from reasoning_cookbook.cli.own_stdout import stdout_kept
 from reasoning_cookbook.cli.own_tasks import CheckerName, Column, GraderName, Sheet, load_examples
 from reasoning_cookbook.cli.report import AsJson, FailUnder, passes, require_percent, shown
@@ -58,6 +58,8 @@ def compare(
     max_tokens: Annotated[int | None, option("The model", "N", "The limit on a reply.", min=1)] = None,
     fresh: Annotated[bool, option("The model", None, "Reuse nothing: ask again, in a new folder.", "--fresh")] = False,
     base_url: Annotated[str | None, option("The model", "URL", "A server other than Anthropic's.")] = None,
+    api: ApiName = None,
+    key_env: KeyEnv = None,
     price: Annotated[str | None, option("The model", "IN,OUT", "Dollars a million tokens, if not listed.")] = None,
     max_cost: Annotated[float, option("The model", "USD", "The cap for the output folder.", min=0)] = 1.0,
     max_total_tokens: Annotated[int | None, option("The model", "N", "A cap in tokens.", min=0)] = None,
@@ -97,8 +99,9 @@ def compare(
         require_needs(chosen, loaded)
 
         names = model_names(model)
-        home = output_folder(names, out, file, fresh)
+        home = output_folder(names, out, file, fresh, base_url, api)
         settings: dict[str, Any] = {"base_url": base_url, "max_cost": max_cost, "max_total_tokens": max_total_tokens}
+        settings |= {"api": api, "api_key": key_in(key_env) if names else None}
         models = open_models(names, home, read_price(price), **settings)
         if judge and rules:
             beside = min(models, key=lambda each: (each.name != judge, each.name))

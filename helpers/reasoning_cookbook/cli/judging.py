@@ -31,10 +31,9 @@ def judged(tasks: Sequence[Task], name: str, rubric: str, model: Model, url: str
     if name == model.name and url is None:
         opened = model
     elif model.live:
-        own: dict[str, Any] = {
-            "price": None,
-            "base_url": url or settings.get("base_url"),
-        }  # --price is not the judge's.
+        own: dict[str, Any] = {"price": None}  # --price is not the judge's.
+        if url:  # Nor is the key of another server.
+            own |= {"base_url": url, "api_key": None, "api": "anthropic" if "claude" in name else settings.get("api")}
         opened = open_model(name, out=folder, **settings | own)
     elif folder.is_dir():
         opened = replay(folder)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from reasoning_cookbook.captures.folders import runs_folder
+from reasoning_cookbook.backends.endpoint import locate
+from reasoning_cookbook.captures.folders import default_folder, runs_folder
 from reasoning_cookbook.captures.manifest import Manifest
 from reasoning_cookbook.captures.run_files import sweeps_in
 from reasoning_cookbook.cli.options import listed
@@ -34,14 +35,16 @@ def read_price(written: str | None) -> Price | None:
     return tokens_in, tokens_out
 
 
-def output_folder(names: Sequence[str], out: Path | None, file: Path, fresh: bool) -> Path:
+def output_folder(
+    names: Sequence[str], out: Path | None, file: Path, fresh: bool, base_url: str | None, api: str | None
+) -> Path:
     if not names:
         if fresh:
             raise ValueError("--fresh asks the model again, so name one with --model.")
         if out is None or not _replayed_folders(out):
             raise ValueError("Name a model to call with --model, or a folder of earlier runs to replay with --out.")
         return out
-    folder = out or runs_folder("-and-".join(sorted(names))) / file.stem
+    folder = out or default_folder("-and-".join(sorted(names)), file.stem, locate(names[0], base_url, api=api))
     if fresh and folder.exists():
         folder = folder.resolve() if folder.name in ("", "..") else folder
         return next(path for n in itertools.count(2) if not (path := Path(f"{folder}-{n}")).exists())

@@ -1,6 +1,8 @@
 """How the commands declare an option."""
 
-from typing import Any
+import os
+import re
+from typing import Annotated, Any
 
 import typer
 
@@ -17,3 +19,16 @@ def listed(written: str, flag: str) -> list[str]:
     if repeated := [item for item in items if items.count(item) > 1]:
         raise ValueError(f"{flag} names {repeated[0]!r} twice.")
     return items
+
+
+ApiName = Annotated[str | None, option("The model", "NAME", "openai, for a server that speaks Chat Completions.")]
+KeyEnv = Annotated[str | None, option("The model", "NAME", "The environment variable that holds the server's key.")]
+
+
+def key_in(variable: str | None) -> str | None:
+    """The key that --key-env names. An error never repeats the option, which may be the key itself by mistake."""
+    if variable is None:
+        return None
+    if not re.fullmatch(r"\w+", variable) or not os.environ.get(variable):
+        raise ValueError("--key-env takes the name of a variable that holds the key, and no such variable is set.")
+    return os.environ[variable]

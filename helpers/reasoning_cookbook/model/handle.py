@@ -11,6 +11,7 @@ from reasoning_cookbook.captures.recordings import BROKEN_STREAM, TOO_LARGE, Mod
 from reasoning_cookbook.core import Exactly, Halt, Outcome, Step, Stop, Tool, Usage
 from reasoning_cookbook.daemon_pool import DaemonPool
 from reasoning_cookbook.model.inline_thinking import after_thinking, with_thinking_apart
+from reasoning_cookbook.model.lost_prompts import lost_turns, may_lose_turns
 from reasoning_cookbook.model.messages import (
     NO_THINKING,
     Block,
@@ -23,11 +24,15 @@ from reasoning_cookbook.model.messages import (
 )
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.model.trace import Trace
-from reasoning_cookbook.profiles import DEFAULT_MODEL, Limits, usage_of, worst_case
+from reasoning_cookbook.profiles import Limits, usage_of, usage_of_reply, worst_case
 from reasoning_cookbook.surrogates import without_surrogates
 
 Result = TypeVar("Result")
 _STREAM_ATTEMPTS = 10
+_STOPPED_SHORT = {
+    "model_context_window_exceeded": "A reply filled the model's context.",
+    "pause_turn": "The server paused a reply before its end.",
+}
 
 
 class BrokenStream(Stop):
@@ -102,7 +107,7 @@ class ModelHandle:
         """One turn with native tool calls. `effort` turns thinking on, and `must_answer` forbids tools."""
         asked = tool_request(messages, tools, system, self.limits.working, must_answer)
         if effort and effort != NO_THINKING:
-            asked |= thinking_settings(self._model.profile, effort)
+            asked |= thinking_settings(self._model.profile, effort, max_tokens)
         if max_tokens is not None:
             asked["max_tokens"] = max_tokens
         request = self._last_turn = snapshot(asked, self._last_turn)
@@ -177,27 +182,50 @@ class ModelHandle:
         return lane, make_call
 
     def _usage(self, call: ModelCall) -> Usage:
+        price = self._model.price
         if call.error == TOO_LARGE:
             return Usage()
-        if call.error:  # A broken stream reports no tokens. It costs what the cap charged.
-            return Usage(calls=1, cost_usd=worst_case(self._model.price, call.request).cost_usd)
-        return usage_of(self._model.price, call.response["usage"])
+        if not call.error:
+            return usage_of_reply(price, call.response)
+        # A broken stream has no final counts. It costs what the cap charged.
+        so_far = call.response.get("usage")
+        return Usage(
+            calls=1, cost_usd=(usage_of(price, so_far) if so_far else worst_case(price, call.request)).cost_usd
+        )
 
     def _check(self, call: ModelCall, partial_ok: bool) -> None:
         if call.error == TOO_LARGE:
             raise Stop(Outcome.API_ERROR, "The server refused the request: the prompt is too long.")
         if call.error:
             raise BrokenStream(Outcome.API_ERROR, f"The stream broke ({call.error}).")
-        if call.response["stop_reason"] == "refusal":
-            detail = "The model refused."
-            if (call.response.get("stop_details") or {}).get("category") == "reasoning_extraction":
-                detail = f"The model refuses to write out its reasoning. Use {DEFAULT_MODEL}, or summarised thinking."
-            raise Stop(Outcome.REFUSED, detail)
-        context = self._model.manifest.context_length
+        reason = call.response["stop_reason"]
+        if reason == "refusal":
+            raise Stop(Outcome.REFUSED, _refusal(call.response.get("stop_details") or {}))
+        if reason == "schema_enforcement_failed":
+            raise Stop(Outcome.NO_ANSWER, "The reply could not be made to fit its schema, so none of it was used.")
+        self._check_prompt_was_read(call)
+        if _is_cut_off(call) and not partial_ok:
+            at_limit = f"A reply reached its limit of {call.request['max_tokens']} tokens."
+            raise Stop(Outcome.CUT_OFF, _STOPPED_SHORT.get(reason, at_limit))
+
+    def _check_prompt_was_read(self, call: ModelCall) -> None:
+        manifest = self._model.manifest
+        context = manifest.context_length
         if context and call.response["usage"]["input_tokens"] >= context - 1:
             raise Stop(Outcome.CUT_OFF, f"The prompt did not fit the server's {context:,} tokens, and was cut.")
-        if _is_cut_off(call) and not partial_ok:
-            raise Stop(Outcome.CUT_OFF, f"A reply reached its limit of {call.request['max_tokens']} tokens.")
+        if may_lose_turns(manifest, call.request):
+            counted = usage_of(None, call.response["usage"]).input_tokens
+            if lost_turns(call.request, counted, context, self._trace.steps):
+                detail = f"The conversation did not fit the server's context, and it read only {counted:,} tokens."
+                raise Stop(Outcome.CUT_OFF, f"{detail} Raise the model's num_ctx.")
+
+
+def _refusal(details: dict[str, Any]) -> str:
+    if details.get("category") == "reasoning_extraction":
+        advice = "Use its summarised thinking (the thinking paradigm, or an effort), or a local model."
+        return f"The model refuses to write out its reasoning. {advice}"
+    why = ": ".join(filter(None, [details.get("category"), details.get("explanation")]))
+    return f"The model refused ({why})." if why else "The model refused."
 
 
 def _reply_of(call: ModelCall) -> Reply:
@@ -214,7 +242,7 @@ def _is_cut_off(call: ModelCall) -> bool:
     reason = call.response["stop_reason"]
     # Ollama may report tool_use for a reply that ran out of tokens.
     ran_out = reason == "tool_use" and call.response["usage"]["output_tokens"] >= call.request["max_tokens"]
-    return ran_out or reason in ("max_tokens", "model_context_window_exceeded")
+    return ran_out or reason == "max_tokens" or reason in _STOPPED_SHORT
 
 
 def complete_lines(chunks: Iterable[str]) -> Iterator[str]:

@@ -1,76 +1,117 @@
-"""Makes calls within the cap, and records them."""
+"""Makes calls within the cap and the rate limit, and records them."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
+from reasoning_cookbook.backends.backend import Backend, OnText
 from reasoning_cookbook.backends.faults import Cause, Fault
+from reasoning_cookbook.backends.limiter import Permit, limiter_for
+from reasoning_cookbook.backends.prompt_cache import PromptCache
 from reasoning_cookbook.backends.retries import Retries
 from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.captures.capture import Capture
 from reasoning_cookbook.captures.recordings import TOO_LARGE, Charge, ModelCall, Place, Stopwatch
+from reasoning_cookbook.core import Usage
 from reasoning_cookbook.model.budget import Budget
-from reasoning_cookbook.profiles import Price, worst_case
-
-MAX_IN_FLIGHT = 64
+from reasoning_cookbook.profiles import Price, Profile, usage_of, worst_case
 
 OnChunk = Callable[[float, str], None]
 
 
-class Backend(Protocol):
-    def send(self, request: dict[str, Any], on_text: Callable[[str], None] | None) -> dict[str, Any]: ...
+@dataclass(frozen=True)
+class _Order:
+    """What all the attempts at one call have in common."""
+
+    request: dict[str, Any]  # as it is hashed and recorded
+    marked: dict[str, Any]  # as it is sent
+    place: Place
+    on_chunk: OnChunk | None
+    worst: Usage
+    ticket: int
+    check_stop: Callable[[], None]
 
 
 class LiveClient:
-    def __init__(self, backend: Backend, price: Price | None, capture: Capture, budget: Budget) -> None:
+    def __init__(
+        self, backend: Backend, profile: Profile, price: Price | None, capture: Capture, budget: Budget
+    ) -> None:
         self._backend, self._price, self._capture, self._budget = backend, price, capture, budget
-        self._retries = Retries()
-        self._in_flight = threading.BoundedSemaphore(MAX_IN_FLIGHT)
+        self._limiter = limiter_for(backend.endpoint.digest, profile.name)
+        self._retries = Retries(self._limiter)
+        self._prompt_cache = PromptCache(profile)
 
-    def call(self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
-        return self._retries.persist(partial(self._in_turn, request, place, lane, on_chunk), lane.check_stop)
+    def call(self, request: dict[str, Any], place: Place, name: str, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
+        check_stop = partial(self._retries.check, lane)
+        with self._prompt_cache.marking(request, name, check_stop) as marked:
+            worst = worst_case(self._price, marked)
+            order = _Order(request, marked, place, on_chunk, worst, self._limiter.ticket(), check_stop)
+            return self._retries.persist(partial(self._attempt, order), lane)
 
-    def _in_turn(self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
-        with self._in_flight:
-            return self._attempt(request, place, lane, on_chunk)
+    def _attempt(self, order: _Order) -> ModelCall:
+        order.check_stop()
+        # The cap comes first. A call that waited for it with a permit in hand could start in the middle of a pause.
+        self._budget.reserve(order.worst, order.check_stop)
+        try:
+            return self._recorded(order, self._limiter.admit(order.ticket, order.worst.input_tokens, order.check_stop))
+        finally:
+            self._budget.release(order.worst)
 
-    def _attempt(self, request: dict[str, Any], place: Place, lane: Lane, on_chunk: OnChunk | None) -> ModelCall:
-        worst = worst_case(self._price, request)
-        lane.check_stop()
-        self._budget.reserve(worst, lane.check_stop)
-        accounted_for = False
+    def _recorded(self, order: _Order, permit: Permit) -> ModelCall:
         stopwatch = Stopwatch()
         chunks: list[tuple[float, str]] = []
+        unreported = order.worst  # what may have been billed, though no recorded reply says so
 
         def receive(text: str) -> None:
             chunks.append((stopwatch.seconds(), text))
-            if on_chunk:
-                on_chunk(*chunks[-1])
+            if order.on_chunk:
+                order.on_chunk(*chunks[-1])
 
         try:
             try:
-                response, error = self._backend.send(request, receive if on_chunk else None), None
-                accounted_for = True
+                response, error = self._send(order.marked, permit, receive if order.on_chunk else None), None
+                unreported = Usage()
             except Fault as fault:
-                accounted_for = not chunks and not fault.maybe_billed
+                if fault.usage is not None:
+                    unreported = self._within(order.worst, fault.usage)
+                elif not chunks and not fault.maybe_billed:
+                    unreported = Usage()
                 if not chunks and fault.cause is not Cause.TOO_LARGE:
                     raise
                 # The caller has acted on these chunks, so the broken stream is part of the run.
                 response = {"content": [{"type": "text", "text": "".join(text for _, text in chunks)}]}
+                response |= {"usage": fault.usage} if fault.usage else {}
                 error = fault.name if chunks else TOO_LARGE
             call = ModelCall(
-                **stopwatch.stamp(place),
-                request=request,
+                **stopwatch.stamp(order.place),
+                request=order.request,
                 response=response,
-                chunks=[(seconds, len(text)) for seconds, text in chunks] if on_chunk else None,
+                chunks=[(seconds, len(text)) for seconds, text in chunks] if order.on_chunk else None,
                 error=error,
             )
             return self._capture.add_call(call)
         finally:
-            try:
-                if not accounted_for:
-                    cause: Any = "broken stream" if chunks else "no reply"
-                    self._capture.add(Charge(usd=worst.cost_usd or 0.0, tokens=worst.tokens, cause=cause))
-            finally:
-                self._budget.release(worst)
+            if unreported.tokens:
+                cause: Any = "broken stream" if chunks else "no reply"
+                self._capture.add(Charge(usd=unreported.cost_usd or 0.0, tokens=unreported.tokens, cause=cause))
+
+    def _within(self, worst: Usage, usage: dict[str, Any]) -> Usage:
+        """A broken stream's counts are bounds, and so may pass what the call could have used."""
+        usage["input_tokens"] = min(usage["input_tokens"], worst.input_tokens)
+        usage["output_tokens"] = min(usage["output_tokens"], worst.output_tokens)
+        return usage_of(self._price, usage)
+
+    def _send(self, request: dict[str, Any], permit: Permit, on_text: OnText | None) -> dict[str, Any]:
+        headers: Mapping[str, str] = {}
+        usage = None
+        try:
+            response, headers = self._backend.send(request, on_text)
+            usage = response["usage"]
+            return response
+        except Fault as fault:
+            headers = fault.headers
+            self._retries.hold_back_for(fault)
+            raise
+        finally:
+            self._limiter.release(permit, headers, usage)

@@ -90,16 +90,16 @@ def _definition(tool: Tool) -> Block:
     return {"name": tool.name, "description": tool.description, "input_schema": schema}
 
 
-def thinking_settings(profile: Profile, effort: str) -> dict[str, Any]:
+def thinking_settings(profile: Profile, effort: str, max_tokens: int | None = None) -> dict[str, Any]:
     """The fields of a request that turn thinking on, with a `max_tokens` that leaves room for it."""
     if effort not in EFFORTS:
         raise ValueError(f"effort must be one of {NO_THINKING}, {', '.join(EFFORTS)}, not {effort!r}.")
     if not profile.can_think:  # A local server would accept the settings, and ignore them.
-        raise ValueError(
-            f"{profile.name} has no adaptive thinking. Use a Claude 5 model, smollm3-3b, or think_within_budget."
-        )
+        raise ValueError(f"{profile.name} has no adaptive thinking. Use Claude, smollm3-3b, or think_within_budget.")
     if profile.thinking == "budgets":
         budget = profile.thinking_budgets[effort]
+        if profile.limit_must_pass_budget and max_tokens is not None and max_tokens <= budget:
+            raise ValueError(f"At {effort} effort {profile.name} needs a max_tokens above {budget}, not {max_tokens}.")
         return {"thinking": {"type": "enabled", "budget_tokens": budget}, "max_tokens": budget + profile.limits.working}
     adaptive = {"type": "adaptive", "display": "summarized"}
     return {"thinking": adaptive, "output_config": {"effort": effort}, "max_tokens": EFFORT_LIMIT}

@@ -10,19 +10,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reasoning_cookbook.backends.endpoint import choose_endpoint, is_own_server
+from reasoning_cookbook.backends.backend import Backend
+from reasoning_cookbook.backends.endpoint import Endpoint, locate, with_key
+from reasoning_cookbook.backends.opening import open_backend
 from reasoning_cookbook.backends.servers import describe_server
 from reasoning_cookbook.backends.warm_up import WarmUp
 from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.captures import format_1
 from reasoning_cookbook.captures.capture import Capture
-from reasoning_cookbook.captures.folders import find_capture, runs_folder
+from reasoning_cookbook.captures.folders import default_folder, find_capture
 from reasoning_cookbook.captures.manifest import Manifest
 from reasoning_cookbook.captures.missing import MissingRecording
 from reasoning_cookbook.captures.recordings import Key, ModelCall, Place
 from reasoning_cookbook.core import Exactly
 from reasoning_cookbook.model.budget import Budget
-from reasoning_cookbook.model.live import Backend, LiveClient, OnChunk
+from reasoning_cookbook.model.live import LiveClient, OnChunk
 from reasoning_cookbook.profiles import DEFAULT_MODEL, profile_of
 
 if TYPE_CHECKING:
@@ -42,7 +44,7 @@ class Model:
     ) -> None:
         self.manifest = Manifest.read(folder).model_copy(update={"price": price} if price else {})
         self.name, self.price = self.manifest.model, self.manifest.prices
-        self.profile = profile_of(self.name)
+        self.profile = self.manifest.profile
         if self.manifest.format == 1:
             self.profile = format_1.as_released(self.profile)
         self.capture = Capture(folder, self.price)
@@ -50,7 +52,7 @@ class Model:
         self._locks: dict[Key, threading.Lock] = {}
         self._neighbours: dict[str, Capture] = {}
         self._warm_up = WarmUp(needed=self.manifest.server is not None)
-        self._client = LiveClient(backend, self.price, self.capture, self.budget) if backend else None
+        self._client = LiveClient(backend, self.profile, self.price, self.capture, self.budget) if backend else None
 
     @property
     def live(self) -> bool:
@@ -106,7 +108,7 @@ class Model:
                 call, is_settled = self._recorded(request, key, name)
                 if not is_settled:
                     with self._warm_up.turn_of(request):
-                        call = self._client.call(request, key[1], lane, on_chunk)
+                        call = self._client.call(request, key[1], name, lane, on_chunk)
                     if not call.error:  # Whoever comes next finds the reply, and needs no lock.
                         del self._locks[key]
                     return call
@@ -147,43 +149,53 @@ def open_model(
     fresh: bool = False,
     price: tuple[float, float] | None = None,
     max_total_tokens: int | None = None,
+    api: str | None = None,
+    client: Any = None,
 ) -> Model:
     """Replays `capture`, unless `name` or COOKBOOK_MODEL names a model to call.
 
     Live replies are saved in `out`, by default `runs/<model>/<capture>`, and a rerun reuses them. `fresh`
     starts a new folder beside that one. `max_cost` caps the dollars spent on one folder, over all runs, and
     `max_total_tokens` its tokens. `price` is dollars a million tokens in and out, for a model that is not listed.
+
+    `api="openai"` is for a server that speaks Chat Completions. `client` is an SDK client of your own, such as
+    `anthropic.AnthropicBedrock()`, in place of `base_url` and `api_key`.
     """
     if price is not None and (len(price) != 2 or not all(0 <= each < math.inf for each in price)):
         raise ValueError(f"price must be dollars a million tokens in and out, such as (0.1, 0.5), not {price}.")
     name = name or os.environ.get("COOKBOOK_MODEL")
     if not name:
-        if capture is None:
+        if capture is None or client is not None:
             raise ValueError(f'Name a model, as in open_model("{DEFAULT_MODEL}"), or a capture to replay.')
         return replay(capture, price)
     if not max_cost >= 0:
         raise ValueError(f"max_cost must be zero or more dollars, not {max_cost}.")
     if max_total_tokens is not None and not max_total_tokens >= 0:
         raise ValueError(f"max_total_tokens must be zero or more, not {max_total_tokens}.")
-    base_url = base_url or os.environ.get("COOKBOOK_BASE_URL")
+    endpoint = locate(name, base_url, api_key, api, client)
     has_a_cap = price or profile_of(name).price or max_total_tokens is not None
-    if not is_own_server(base_url) and not has_a_cap and max_cost != math.inf:
+    if (endpoint.is_makers or client is not None) and not has_a_cap and max_cost != math.inf:
         raise ValueError(
             f"No price is known for {name!r}, so max_cost could not be kept. Give its price, or max_total_tokens. "
             "For a local model, give base_url or set COOKBOOK_BASE_URL."
         )
-    endpoint = choose_endpoint(base_url, api_key)
-    may_be_local = endpoint.own_server and profile_of(name).thinking != "efforts" and not profile_of(name).price
-    server_facts = describe_server(endpoint.url, name) if may_be_local else {}
-    manifest = Manifest.describe(name, endpoint.own_server, endpoint=endpoint.digest, price=price, **server_facts)
-    folder = Path(out) if out else runs_folder(name) / Path(capture or "scratch").name
+    endpoint = with_key(endpoint)
+    manifest = _describe(name, endpoint, price)
+    backend = open_backend(endpoint, manifest.server, manifest.sampling)
+    folder = Path(out) if out else default_folder(name, Path(capture or "scratch").name, endpoint)
     if fresh and folder.exists():
         folder = next(path for n in itertools.count(2) if not (path := Path(f"{folder}-{n}")).exists())
     manifest.establish(folder)
-    from reasoning_cookbook.backends.messages_api import MessagesBackend  # Importing the SDK takes over a second.
-
-    backend = MessagesBackend(endpoint, manifest.server)
     return Model(folder, backend, max_cost, math.inf if max_total_tokens is None else max_total_tokens)
+
+
+def _describe(name: str, endpoint: Endpoint, price: tuple[float, float] | None) -> Manifest:
+    is_hosted = endpoint.is_makers or endpoint.client is not None or profile_of(name).prompt_cache
+    server_facts = {} if is_hosted else describe_server(endpoint.root, name)
+    prices = {"price": price, "price_factor": endpoint.price_factor(name)}
+    return Manifest.describe(
+        name, endpoint.own_server, endpoint.api, endpoint=endpoint.digest, **prices, **server_facts
+    )
 
 
 def replay(capture: str | Path, price: tuple[float, float] | None = None) -> Model:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
-from reasoning_cookbook.model.messages import thinking_settings
+from reasoning_cookbook.model.messages import EFFORTS, thinking_settings
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot
 from reasoning_cookbook.paradigms.code_as_action import code_as_action
@@ -67,4 +67,6 @@ def in_words(needs: list[str]) -> str:
 def require_model(paradigm: Callable[..., Any], model: Profile) -> None:
     """Raises if the paradigm cannot run on this model."""
     if unwrapped(paradigm) is thinking:
-        thinking_settings(model, "medium")
+        options = getattr(paradigm, "keywords", {})
+        effort = options.get("effort") if options.get("effort") in EFFORTS else "medium"
+        thinking_settings(model, str(effort), options.get("max_tokens"))

@@ -10,7 +10,9 @@ from reasoning_cookbook.tools.brackets import closing_bracket
 from reasoning_cookbook.tools.menus import menu
 from reasoning_cookbook.tools.results import as_text
 
-__all__ = ["as_text", "call_tool", "closing_bracket", "find_tool", "logged", "menu", "read_arguments"]
+__all__ = ["INVALID_JSON", "as_text", "call_tool", "closing_bracket", "find_tool", "logged", "menu", "read_arguments"]
+
+INVALID_JSON = "INVALID_JSON"  # A backend puts a native call's arguments under this key if it cannot read them.
 
 
 def find_tool(name: str, tools: Sequence[Tool]) -> Tool:
@@ -22,6 +24,8 @@ def find_tool(name: str, tools: Sequence[Tool]) -> Tool:
 
 def call_tool(tool: Tool, arguments: Mapping[str, Any]) -> Any:
     """Whatever goes wrong inside the tool comes out as a `ToolError`."""
+    if INVALID_JSON in arguments:
+        raise ToolError(f"The arguments for {tool.name} were not a valid JSON object. Write the call again.")
     try:
         return tool(**arguments)
     except (ToolError, Halt, Stop):
