@@ -8,7 +8,7 @@ from fractions import Fraction
 import pytest
 
 from reasoning_cookbook import ToolError, grade, load_tasks
-from reasoning_cookbook.tasks import colonies, shop, swaps, word_problems
+from reasoning_cookbook.tasks import colonies, key_swaps, shop, swaps, tricky_stories, word_problems
 from reasoning_cookbook.tasks.colony_service import remote_tools
 from reasoning_cookbook.tools import calculator
 
@@ -109,3 +109,79 @@ def test_the_shops_files_are_its_generators_and_its_tools_agree_with_its_answers
     assert tasks[4].answer == str(shop.price(shop.product(shop.last_order("blue cafe"))))
     with pytest.raises(ToolError, match="We sell no"):
         shop.price("x' OR '1' = '1")
+
+
+def _by_simulation(shape, question):
+    """Each story worked out again from its text alone, step by step."""
+    numbers = [int(number) for number in re.findall(r"\d+", question)]
+    if shape == "price changes":
+        price, rise, cut, count, coupon, _ = numbers
+        return count * price - (count * price * Fraction(100 + rise, 100) * Fraction(100 - cut, 100) - coupon)
+    if shape == "parking":
+        early, cheap_hours, later, hour, minute, last_hour, last_minute = numbers
+        started = range(60 * hour + minute, 60 * last_hour + last_minute, 60)
+        return sum(early if at < cheap_hours else later for at, _ in enumerate(started))
+    if shape == "tank":
+        room, pump, alone, leak = numbers
+        return pump * (alone + Fraction(room - pump * alone, pump - leak))
+    if shape == "ages":
+        ahead, wall_then, older, times, ago = numbers
+        bridge = wall_then - ahead - older
+        return times * (bridge - ago) - bridge
+    if shape == "transfers":
+        first, second, gift = numbers
+        back = Fraction(second + gift, 3 if "third" in question else 4)
+        return (first - gift + back) - (second + gift - back)
+    if shape == "free packs":
+        guests, each, cups, size, price, paid_for = numbers
+        paid = 0
+        while cups < guests * each:
+            paid += 1
+            cups += size * (1 if paid % paid_for else 2)
+        return paid * price
+    if shape == "fence":
+        long, short, gap, post = numbers
+        return len(range(0, short + long + short + 1, gap)) * post
+    if shape == "spent":
+        money, extra, less = numbers
+        coat = Fraction(money, 3) + extra
+        return coat - ((money - coat) / 4 - less)
+    if shape == "clubs":
+        pupils, chess, sing, neither, one_fee, two_fee = numbers
+        both = chess + sing - (pupils - neither)
+        return (pupils - neither - both) * one_fee + both * two_fee
+    _, stock, arriving, leaving, last_day = numbers
+    return stock + sum(arriving - (leaving if day % 3 else 0) for day in range(1, last_day)) + arriving
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_each_tricky_story_has_the_answer_that_its_text_leads_to(large):
+    for task in tricky_stories.generate(range(200), large):
+        assert 0 < int(task.answer) == _by_simulation(task.tags["shape"], task.question), task.question
+
+
+def test_a_key_puzzle_has_no_shortcut_and_its_working_passes_its_own_checker():
+    for task in key_swaps.generate(range(100), "medium"):
+        puzzle = task.tags["puzzle"]
+        held = dict(puzzle.start)
+        for first, second in puzzle.swaps:
+            held[first], held[second] = held[second], held[first]
+        assert held[task.answer] == puzzle.colour != puzzle.start[task.answer]
+        assert puzzle.first_bad_step("\n".join(move.thought for move in puzzle.worked().moves)).startswith("Every")
+    assert key_swaps.CLASSIC.answer == "Nadia"
+
+
+def test_the_checker_names_the_first_bad_step_and_never_the_right_holder():
+    working = "1. Nadia and Omar: Omar has red.\n2. Omar and Priya: **Omar** still holds the red key.\nAnswer: Omar"
+    told, bare = (key_swaps.CLASSIC.task(names_the_step=told).checker.accepts(working) for told in (True, False))
+    assert told == (False, "The first wrong step is 2: after that swap, Omar does not have red.")
+    assert bare == (False, "")
+    assert key_swaps.CLASSIC.first_bad_step("Answer: Omar") == "Step 1 does not say who has red."
+
+
+def test_no_worked_example_of_the_medium_tier_has_the_shape_of_a_question():
+    def shape(question):
+        return re.sub("|".join(colonies.records()), "X", question)
+
+    tasks = [*colonies.for_tier(range(40), "medium"), colonies.classic()]
+    assert not {shape(task.question) for task in tasks} & {shape(e.question) for e in colonies.unlike_examples()}

@@ -31,6 +31,17 @@ class MissingRecording(Halt):
             "With no key, `reasoning-cookbook local-model` starts a model on this machine."
         )
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback, since the cause is an edit and not a fault."""
+        return [
+            f"{self.args[0]} It differs from the nearest one like this:",
+            self._how_it_differs,
+            "",
+            "To replay again, undo the edit (Ctrl-Z in its cell) and run that cell.",
+            f'To try the edit live, name a model in open_model(...), as in open_model("{DEFAULT_MODEL}", capture=...).',
+            "With no key, `make local-model` in the checkout serves a model on this machine, and says how to use it.",
+        ]
+
 
 def _difference(request: Mapping[str, Any], place: Place, recorded: Requests) -> str:
     wanted = _lines(request)

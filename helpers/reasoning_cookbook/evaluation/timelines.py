@@ -113,6 +113,16 @@ def simulate_plan(planner: Step, tools: Sequence[Tool], delay: float, mode: str,
     return Timeline(mode=mode, delay=delay, planner_seconds=planner_seconds, spans=[spans[at] for at in sorted(spans)])
 
 
+def at_speed(call: Step, first_token_seconds: float, tokens_a_second: float) -> Step:
+    """The same call from a model of another speed, which writes its text at an even pace."""
+    seconds_a_character = call.usage.output_tokens / tokens_a_second / max(len(call.output), 1)
+    clock, chunks = first_token_seconds, []
+    for line in call.output.splitlines(keepends=True):
+        clock += len(line) * seconds_a_character
+        chunks.append((clock, line))
+    return replace(call, start=0.0, end=clock, chunks=tuple(chunks))
+
+
 def _workers_in(mode: str, workers: int) -> int:
     if mode not in MODES or workers < 1:
         raise ValueError(f"Give at least one worker, and a mode from: {', '.join(MODES)}.")

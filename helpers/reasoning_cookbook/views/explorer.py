@@ -8,7 +8,7 @@ import ipywidgets
 
 from reasoning_cookbook.core import Halt, Outcome, Run
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.experiments import NAMES, load_experiment
+from reasoning_cookbook.experiments import NAMES, SHIPPED, load_experiment
 from reasoning_cookbook.model.source import replay
 from reasoning_cookbook.views.calls import call_view, calls_of
 from reasoning_cookbook.views.markup import Html, shortened, verbatim
@@ -21,7 +21,7 @@ _FILTERS = ("all", "right", "wrong", "not graded", *Outcome)
 
 def _studies(name: str) -> dict[str, Callable[[], Comparison]]:
     """Each is replayed when it is first chosen."""
-    model = replay(name)
+    model = replay(SHIPPED[name])
     experiment = load_experiment(name, model)
     return {study: cache(lambda study=study: experiment.compare(study, model)) for study in experiment.studies}
 

@@ -40,23 +40,29 @@ def plan_graph(plan: Sequence[PlanStep], source: str) -> Picture:
     return Picture(figure, f"The plan as a graph: {needs}")
 
 
-def timeline_chart(timelines: Sequence[Timeline], source: str) -> Picture:
+def timeline_chart(timelines: Sequence[Timeline], source: str, joiner_seconds: float = 0) -> Picture:
+    """With `joiner_seconds`, each panel is a whole run. Without, it ends with the last tool."""
     title = "One plan, run three ways" + "".join(f", at {t.delay:g} s a lookup" for t in timelines[:1])
-    rows = max((len(timeline.spans) for timeline in timelines), default=0) + 1
+    rows = max((len(timeline.spans) for timeline in timelines), default=0) + (2 if joiner_seconds else 1)
+    ends = [timeline.seconds + joiner_seconds for timeline in timelines]
     figure, panels = new_figure(title, source, len(timelines) or 1, 1.9 + 0.24 * rows, sharex=True, sharey=True)
-    for panel, timeline in zip(panels, timelines, strict=False):
+    for panel, timeline, end in zip(panels, timelines, ends, strict=False):
         panel.barh(0, timeline.planner_seconds, 0.6, color=GREEN)
         for row, span in enumerate(timeline.spans, 1):
             # The edge keeps an instant step visible.
             panel.barh(row, span.end - span.start, 0.6, span.start, color=BLUE, edgecolor=BLUE, linewidth=1.2)
-        panel.axvline(timeline.seconds, color=GREY, linestyle=":")
-        panel.set_title(f"{timeline.mode}: {timeline.seconds:.1f} s", fontsize=10)
-        panel.set(xlabel="seconds", ylim=(rows - 0.4, -0.6), xlim=(0, 1.05 * max(t.seconds for t in timelines) or 1))
+        panel.axvline(end, color=GREY, linestyle=":")
+        panel.set_title(f"{timeline.mode}: {end:.1f} s", fontsize=10)
+        panel.set(xlabel="seconds", ylim=(rows - 0.4, -0.6), xlim=(0, 1.05 * max(ends) or 1))
         labels = ["planner", *(f"{span.step}. {span.text.partition('(')[0]}" for span in timeline.spans)]
+        if joiner_seconds:
+            panel.barh(len(labels), joiner_seconds, 0.6, timeline.seconds, color=GREEN)
+            labels.append("joiner")
         panel.set_yticks(range(len(labels)), labels)
-    legend = [Patch(color=GREEN, label="model writing"), Patch(color=BLUE, label="tool running")]
+    legend = [Patch(color=GREEN, label="model call"), Patch(color=BLUE, label="tool running")]
     figure.legend(handles=legend, loc="upper right", ncols=2, frameon=False, fontsize=9)
-    return Picture(figure, f"{title}: " + ", ".join(f"{t.mode} {t.seconds:.1f} s" for t in timelines))
+    data = ", ".join(f"{timeline.mode} {end:.1f} s" for timeline, end in zip(timelines, ends, strict=True))
+    return Picture(figure, f"{title}: {data}")
 
 
 def timeline_table(timelines: Sequence[Timeline], source: str) -> Html:
@@ -68,6 +74,24 @@ def timeline_table(timelines: Sequence[Timeline], source: str) -> Html:
             "tools, added up": f"{timeline.tool_seconds:.2f} s",
             "waiting after the planner": f"{timeline.wait_seconds:.2f} s",
             "total": f"{timeline.seconds:.2f} s",
+        }
+        for timeline in timelines
+    ]
+    return table(rows, source)
+
+
+def whole_run_table(timelines: Sequence[Timeline], joiner_seconds: float, source: str) -> Html:
+    """The tool phase is the wait between the planner's last word and the joiner's call."""
+    in_turn = {t.delay: t.seconds + joiner_seconds for t in timelines if t.mode == "sequential"}
+    rows = [
+        {
+            "a lookup takes": f"{timeline.delay:g} s",
+            "mode": timeline.mode,
+            "planner": f"{timeline.planner_seconds:.1f} s",
+            "tool phase": f"{timeline.wait_seconds:.2f} s",
+            "joiner": f"{joiner_seconds:.1f} s",
+            "whole run": f"{timeline.seconds + joiner_seconds:.1f} s",
+            "speed-up": f"{in_turn[timeline.delay] / (timeline.seconds + joiner_seconds):.2f}×",
         }
         for timeline in timelines
     ]

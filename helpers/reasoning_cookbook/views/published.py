@@ -8,13 +8,16 @@ from reasoning_cookbook.bundled import DATA
 from reasoning_cookbook.views.markup import Html, table
 
 
-def published(paper: str, ours: Mapping[str, str], our_source: str) -> Html:
+def beside_published(paper: str, ours: Mapping[str, str], our_source: str) -> Html:
     entry = _entry(paper)
     rows = [
         {"": name, f"published: {entry['source']}": entry["figures"].get(name, ""), our_source: figure}
         for name, figure in ours.items()
     ]
     return table(rows, "Different models and tasks: compare the pattern, not the level.")
+
+
+published = beside_published  # Released notebooks call it so.
 
 
 def published_table(name: str) -> Html:
