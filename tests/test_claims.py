@@ -11,6 +11,7 @@ from reasoning_cookbook.evaluation.timelines import MODES
 from reasoning_cookbook.evaluation.trials import solved_by_trial
 from reasoning_cookbook.evaluation.voting import samples_of, vote_share
 from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.experiments.forecast_errors import forecast_errors
 from reasoning_cookbook.experiments.llm_compiler import timelines
 from reasoning_cookbook.experiments.router import routed
 from reasoning_cookbook.experiments.scoreboard import scoreboard
@@ -305,10 +306,10 @@ def test_your_own_tasks():
     results = shipped.study("orders")
     headline = "got {3} of 40 right, against {2} for ReWOO and {1} for ReAct".format(*results.table.correct)
     assert headline in shipped.prose and headline in README and results.verdict.startswith("Use plan only")
-    errors = shipped.rows("its middle was off by")
+    errors = [list(row.values()) for row in forecast_errors()]
     missed = [int(row[4].rstrip("%")) for row in errors if row[3] == "no"]
     assert f"{len(errors) - len(missed)} times in {len(errors)}" in shipped.prose
-    assert len(missed) == 2 and max(missed) < 0
+    assert len(missed) == 3 and sum(off < 0 for off in missed) == 2
     off = sorted(abs(int(row[4].rstrip("%"))) for row in errors)
     assert f"within {off[8]}% nine times, and off by {off[9]}% to {off[11]}%" in shipped.prose
     gained = [done for done in results["ReWOO"] if not done.correct and done.task.answer in (done.reply or "")]

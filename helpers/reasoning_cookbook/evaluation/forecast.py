@@ -50,10 +50,11 @@ def extrapolate(pilot: Sequence[Sequence[Run]], tasks: int, workers: int) -> For
     by_task = [{identity(call): call for run in runs for call in answered_calls(run)} for runs in pilot]
     calls = {name: call for own in by_task for name, call in own.items()}
     users = Counter(name for own in by_task for name in own)
+    common = [name for name, count in users.items() if count == len(pilot)]  # The other tasks will share these too.
 
     def total(measure: Callable[[Step], float]) -> Estimate:
-        once = sum(measure(call) for name, call in calls.items() if users[name] > 1)
-        each = [sum(measure(call) for name, call in own.items() if users[name] == 1) for own in by_task]
+        once = sum(measure(calls[name]) for name in common)
+        each = [sum(measure(own[name]) / users[name] for name in own if name not in common) for own in by_task]
         return Estimate(*(once + bound for bound in _total(each, tasks)))
 
     at_once = min(workers, tasks * len(pilot[0]))

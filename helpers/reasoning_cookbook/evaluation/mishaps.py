@@ -42,10 +42,10 @@ class Mishaps:
         lines, arms = [], list(arms)
         for mishap in Mishap:
             notes = {arm: [note for kind, note in filter(None, self._found[arm]) if kind is mishap] for arm in arms}
-            if shares := [f"{len(own)} of {arm}'s {len(self._runs[arm])}" for arm, own in notes.items() if own]:
+            if shares := [f"{len(own)} of {arm}'s {len(self._runs[arm])} runs" for arm, own in notes.items() if own]:
                 happened, advice = mishap.value
                 example = next(note for own in notes.values() for note in own)
-                lines.append(f"Counted as wrong, but {happened}: {', '.join(shares)} runs. {example} {advice}")
+                lines.append(f"Counted as wrong, but {happened}: {', '.join(shares)}. {example} {advice}")
         return lines
 
     def _mishap_of(self, run: Run) -> tuple[Mishap, str] | None:
@@ -60,7 +60,7 @@ class Mishaps:
         steps = list(run.steps)
         calls = [step for step in steps if step.kind == "model"]
         if calls and calls[-1].error == "cut off" and run.outcome is not Outcome.ANSWERED:
-            return Mishap.CUT_OFF, "A vote or a retry had only such replies to go on."
+            return Mishap.CUT_OFF, f"A run's last reply stopped at {calls[-1].usage.output_tokens:,} tokens."
         for step in steps:
             if step.kind == "tool" and step.error and (step.name in self._broken or _OUTAGE.search(step.error[:300])):
                 return Mishap.TOOL_DOWN, f"{step.name} failed with {' '.join(step.error.split())[:120]!r}."

@@ -43,9 +43,12 @@ def contrast(scores: Scores, samples: float, first: str, second: str) -> str:
         finding = f"{leader} is more accurate"
     elif low > 0 or high < 0:
         finding = f"{leader} leads, but among {len(scores)} arms one such lead may be luck"
+    elif low == 0:
+        finding = f"the lead may be luck, and there is no gain above {_points(high)}"
+    elif high == 0:
+        finding = f"the shortfall may be luck, and there is no loss above {_points(-low)}"
     else:
-        gain = f"no gain above {_points(high)}" if high else "no gain"
-        finding = f"{gain}, and no loss above {_points(-low)}" if low else f"{gain}, and there may be none"
+        finding = f"no gain above {_points(high)}, and no loss above {_points(-low)}"
     return f"{first} against {second}: {gap:+.1f} points ({low:+.1f} to {high:+.1f}); {finding}."
 
 
