@@ -69,10 +69,15 @@ def test_colony_questions_can_be_answered_through_the_tools():
         "mixed total": lambda names: sum(map(people, names[:-1])) + people(supplier(names[-1])),
         "total": lambda names: sum(map(people, names)),
         "share": lambda names: calculator(f"round({sum(map(people, names[:-1]))} / {people(names[-1])} * 100, 2)"),
+        "after changes": lambda names: calculator(f"{people(names[0])} * 1.2 + {people(names[1])} * 0.7"),
+        "own share": lambda names: calculator(
+            f"round(100 * {people(names[0])} / {people(names[0]) + people(supplier(names[0]))}, 2)"
+        ),
+        "largests supplier": lambda names: people(supplier(max(names, key=people))),
         "suppliers total": lambda names: sum(people(supplier(supplier(name))) for name in names),
     }
     assert colonies.classic().answer == "69.21"
-    for task in colonies.generate(range(40)) + colonies.generate(range(40), hard=True):
+    for task in (task for tier in ("small", "medium", "large") for task in colonies.for_tier(range(40), tier)):
         names = re.findall("|".join(colonies.records()), task.question)
         assert grade(str(solvers[task.tags["shape"]](names)), task.answer), task.question
 
