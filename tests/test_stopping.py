@@ -50,6 +50,7 @@ def test_ctrl_c_does_not_wait_for_a_hung_request_and_charges_for_it(api, start, 
         finally:
             released.set()
     assert process.returncode == 130 and json.loads(out)["arms"][0]["correct"] == 3
+    assert json.loads(out)["bill"]["unanswered"]["calls"] == 1
     assert "3 of 6 runs finished" in err and "same command again" in err and "Traceback" not in err
     assert len((tmp_path / "out/charges.jsonl").read_text("utf-8").splitlines()) == 1
     assert "3 of 6 runs ended as interrupted" in load_results(tmp_path / "out").verdict
@@ -124,3 +125,17 @@ def arm(problem, model):
     assert '<progress value="6" max="6"' in bar and not replayed
     assert "stderr" not in [output.get("name") for output in stopped + resumed]
     assert len(open_model(capture=folder).capture.calls) == len(api.requests) == 6
+
+
+def test_an_interrupted_sweeps_bill_has_the_calls_of_runs_that_never_finished(api, model):
+    def stops(problem, model):
+        reply = ask_once(problem, model)
+        if len(api.requests) == 3:
+            raise KeyboardInterrupt
+        return reply
+
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        compare([stops], [Task(f"Q{n}", "1") for n in range(5)], model, workers=1)
+    results = stopped.value.results
+    assert (results.rows[0]["runs"], results.bill.paid_now.calls) == (2, 3)
+    assert results.bill.total.usd == pytest.approx(model.budget.spent)

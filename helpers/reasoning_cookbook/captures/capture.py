@@ -17,6 +17,7 @@ from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.captures.manifest import Manifest
 from reasoning_cookbook.captures.packed_recordings import PackedRecordings
 from reasoning_cookbook.captures.recordings import TOO_LARGE, Charge, Key, ModelCall, Place, Recording, ToolCall, digest
+from reasoning_cookbook.core import Usage
 from reasoning_cookbook.profiles import Price, usage_of_reply
 
 _FILES: dict[Any, str] = {ToolCall: "tools.jsonl", Charge: "charges.jsonl"}
@@ -39,6 +40,7 @@ class Capture:
         self.tool_versions: dict[str, list[str]] = {}  # by tool, in order of first use
         self.spent, self.tokens = 0.0, 0
         self.charges_now: list[Charge] = []  # those that this object added
+        self.usage_now = Usage()  # of the calls that this object added
         self.last_call_at = 0.0  # Unix seconds
         self._files: dict[Any, JsonLines[Any]] = {kind: JsonLines(folder / name, kind) for kind, name in _FILES.items()}
         self._file_lock = FileLock(folder / ".lock", thread_local=False)
@@ -91,7 +93,7 @@ class Capture:
         """Call this inside `writing`. It returns the call with its ID."""
         with self._indexing:
             stored = self._call_file.append(call)
-            self._index_call(stored)
+            self.usage_now += self._index_call(stored)
         return replace(stored, folder=self.location, is_new=True)
 
     def add(self, line: ToolCall | Charge) -> None:
@@ -102,15 +104,16 @@ class Capture:
             if isinstance(line, Charge):
                 self.charges_now.append(line)
 
-    def _index_call(self, call: ModelCall) -> None:
+    def _index_call(self, call: ModelCall) -> Usage:
+        """Returns what the call consumed."""
         key, self.last_call_at = call.key, max(self.last_call_at, call.ended_at)
         if key not in self.calls or self.calls[key].error:  # The first finished reply counts.
             self.calls[key] = call
         if self._near_matches:
             self._near_matches.add(call.request, replace(call, request=_ON_DISK, folder=self.location))
-        if not call.error:
-            usage = usage_of_reply(self._price, call.response)
-            self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens
+        usage = Usage() if call.error else usage_of_reply(self._price, call.response)
+        self.spent, self.tokens = self.spent + (usage.cost_usd or 0.0), self.tokens + usage.tokens
+        return usage
 
     def _index(self, line: ToolCall | Charge) -> None:
         if isinstance(line, Charge):

@@ -1,5 +1,6 @@
 """The command `compare`."""
 
+import gc
 import json
 import shlex
 from pathlib import Path
@@ -119,6 +120,8 @@ def compare(
         spent = {"spent_usd": spent_usd, "spent_tokens": sweep.spent_tokens, "folder": str(home)}
         show(shown(comparison, as_json, spent))
         export(comparison, home, models, limited=len(loaded) < len(read), interrupted=interrupted)
+    if interrupted:
+        gc.freeze()  # Or Python's last collection, over all that the SDK has imported, would delay the exit.
     has_passed = passes(comparison, fail_under)
     raise typer.Exit(_INTERRUPTED if interrupted else 0 if has_passed else 1)
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from operator import add, sub
 
 from reasoning_cookbook.captures.recordings import BROKEN_STREAM, Charge
 from reasoning_cookbook.core import Run, Step, Usage
@@ -25,6 +26,12 @@ class Spend:
             sum(usage.cost_usd or 0.0 for usage in usages),
             sum(usage.calls for usage in usages if usage.cost_usd is None),
         )
+
+    def __add__(self, other: Spend) -> Spend:
+        return Spend(*map(add, astuple(self), astuple(other)))
+
+    def __sub__(self, other: Spend) -> Spend:
+        return Spend(*map(sub, astuple(self), astuple(other)))
 
     @property
     def cost_usd(self) -> float | None:
@@ -53,7 +60,8 @@ class Bill:
     unanswered: Spend  # attempts just now that got no reply, at their worst case; no part of the total
 
     @classmethod
-    def of(cls, runs: Iterable[Run], charges: Sequence[Charge] = ()) -> Bill:
+    def of(cls, runs: Iterable[Run], charges: Sequence[Charge] = (), paid_now: Spend | None = None) -> Bill:
+        """Give `paid_now` if the runs do not hold all that was paid for, as after Ctrl-C."""
         usages: dict[object, Usage] = {}
         paid = set()
         for run in runs:
@@ -61,12 +69,10 @@ class Bill:
                 usages[identity(step)] = step.usage
                 if step.paid_now:
                     paid.add(identity(step))
-        return cls(
-            total=Spend.of(list(usages.values())),
-            paid_now=Spend.of([usage for call, usage in usages.items() if call in paid]),
-            reused=Spend.of([usage for call, usage in usages.items() if call not in paid]),
-            unanswered=Spend.of([Usage(1, charge.tokens, cost_usd=charge.usd or None) for charge in charges]),
-        )
+        paid_now = paid_now or Spend.of([usage for call, usage in usages.items() if call in paid])
+        reused = Spend.of([usage for call, usage in usages.items() if call not in paid])
+        unanswered = Spend.of([Usage(1, charge.tokens, cost_usd=charge.usd or None) for charge in charges])
+        return cls(paid_now + reused, paid_now, reused, unanswered)
 
     def as_dict(self) -> dict[str, object]:
         return {name: spend.as_dict() for name, spend in vars(self).items()}

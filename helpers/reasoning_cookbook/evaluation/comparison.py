@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from reasoning_cookbook.captures.recordings import BROKEN_STREAM, Charge
 from reasoning_cookbook.core import Outcome, Run, Task, Usage, as_html
 from reasoning_cookbook.evaluation import export, verdict
-from reasoning_cookbook.evaluation.bill import Bill, identity
+from reasoning_cookbook.evaluation.bill import Bill, Spend, identity
 from reasoning_cookbook.evaluation.mishaps import Mishaps
 from reasoning_cookbook.evaluation.runner import graded
 from reasoning_cookbook.evaluation.scores import marks_by_task, whole_scores
@@ -36,7 +36,7 @@ class Comparison:
     """Several arms on the same tasks. `comparison["name"]` is one arm's runs, in task order.
 
     If the sweep is unfinished, the figures cover the tasks that every arm got through. `date` is that of the latest
-    reply, and `charges` are the sweep's attempts that got none.
+    reply. `charges` are the sweep's attempts that got none, and `paid_now` is all that it paid, if the runs lack some.
     """
 
     def __init__(
@@ -46,9 +46,10 @@ class Comparison:
         *,
         date: str | None = None,
         charges: Sequence[Charge] = (),
+        paid_now: Spend | None = None,
     ) -> None:
         require_margin(margin)
-        self.margin, self.date, self._charges = margin, date, charges
+        self.margin, self.date, self._charges, self._paid_now = margin, date, charges, paid_now
         self._runs = {arm: [replace(run, paradigm=arm) for run in runs] for arm, runs in runs_by_arm.items()}
         whole = [runs for runs in zip(*self._runs.values(), strict=True) if not any(map(is_unfinished, runs))]
         self._counted = {arm: [runs[at] for runs in whole] for at, arm in enumerate(self._runs)}
@@ -91,7 +92,7 @@ class Comparison:
     @cached_property
     def bill(self) -> Bill:
         """The total, and what was paid now against what was reused."""
-        return Bill.of(self.runs, self._charges)
+        return Bill.of(self.runs, self._charges, self._paid_now)
 
     @property
     def table(self) -> pd.DataFrame:

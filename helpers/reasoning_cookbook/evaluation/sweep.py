@@ -9,6 +9,7 @@ from random import Random
 from reasoning_cookbook.core import Halt, Run, Task
 from reasoning_cookbook.evaluation.arms import Arms as Arms
 from reasoning_cookbook.evaluation.arms import model_of, named_arms, require_able_model, second_models
+from reasoning_cookbook.evaluation.bill import Spend
 from reasoning_cookbook.evaluation.comparison import Comparison, require_margin
 from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, Forecast, extrapolate
 from reasoning_cookbook.evaluation.old_folders import is_readers_format_1, replay_what_opens
@@ -103,18 +104,21 @@ class Sweep:
             self._announce(len(self._tasks))
             budget = self.models[0].budget
             charged_before = {id(charge) for charge in budget.charges_now}
+            paid_before = Spend.of(budget.usage_now)
 
-            def compared(runs: Sequence[Run]) -> Comparison:
+            def compared(runs: Sequence[Run], paid_now: Spend | None = None) -> Comparison:
                 self.spent_usd, self.spent_tokens = budget.spent, budget.tokens
                 charges = [charge for charge in budget.charges_now if id(charge) not in charged_before]
                 in_order = [own for _, own in sorted(zip(self._order, self._by_task(runs), strict=True))]
                 by_arm = {arm: [own[at] for own in in_order] for at, arm in enumerate(self._arms)}
-                return Comparison(by_arm, margin, date=date_of(self.models), charges=charges)
+                return Comparison(
+                    by_arm, margin, date=date_of(self.models), charges=charges + budget.in_flight, paid_now=paid_now
+                )
 
             try:
                 return compared(self._run(self._order, self._forecaster()))
             except Interrupted as interrupted:
-                interrupted.results = compared(interrupted.runs)
+                interrupted.results = compared(interrupted.runs, Spend.of(budget.usage_now) - paid_before)
                 raise
 
     def forecast(self) -> Forecast:

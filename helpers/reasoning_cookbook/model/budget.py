@@ -49,6 +49,17 @@ class Budget:
         """This process's attempts that may have been billed, and got no reply."""
         return [charge for budget in self._covered() for charge in budget._capture.charges_now]
 
+    @property
+    def usage_now(self) -> list[Usage]:
+        """What this process's calls have consumed, for each model."""
+        return [budget._capture.usage_now for budget in self._covered()]
+
+    @property
+    def in_flight(self) -> list[Charge]:
+        """What the calls in flight would be charged, if they got no reply."""
+        with _SETTLED:
+            return [Charge(usd=usd, tokens=tokens, cause="no reply") for usd, tokens in self._held()]
+
     def _covered(self) -> list[Budget]:
         return _reachable(self, lambda budget: [*budget._peers, *budget._guests])
 

@@ -37,7 +37,7 @@ def _dollars(row: dict[str, Any]) -> dict[str, str]:
     total = row["cost_usd"] if row["calls"] else 0.0
     if total is None:
         return {"cost": "no price", "for 1,000 runs": "no price"}
-    return {"cost": dollars(total), "for 1,000 runs": dollars(1000 * total / max(row["runs"], 1))}
+    return {"cost": dollars(total), "for 1,000 runs": dollars(1000 * total / row["runs"]) if row["runs"] else "-"}
 
 
 def _more(row: dict[str, Any]) -> dict[str, str]:
