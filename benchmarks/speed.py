@@ -1,66 +1,26 @@
 """Measures the figures in docs/performance.md. Run it with `make benchmark`, on a quiet machine."""
 
-import gc
-import io
-import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from random import Random
 from typing import Any
 
-from fake_api import FakeApi, calling
-from reasoning_cookbook import Task, compare, open_model, tool
+from caching import caching
+from rate_limits import limits
+from reasoning_cookbook import Task, tool
 from reasoning_cookbook.notebook_files import replay_environment
-from reasoning_cookbook.paradigms.tool_loop import PLAIN, tool_loop
+from reasoning_cookbook.paradigms.tool_loop import PLAIN
 from reasoning_cookbook.plans import execute, parse_plan
+from rig import AT_ONCE, CALLS_A_LOOP, LOOPS, MODEL, SPAWN, fake_server, stock, sweep, tasks, timed
 
-MODEL, LOOPS, CALLS_A_LOOP, AT_ONCE, REPEATS = "claude-haiku-5-5", 200, 5, 64, 7
+REPEATS = 7
 ROOT = Path(__file__).parents[1]
-SPAWN = multiprocessing.get_context("spawn")
-
-
-@tool
-def stock(shelf: int) -> str:
-    """What is on a shelf."""
-    return f"Shelf {shelf} holds bolts, nuts and washers, and was last counted on a Monday."
-
-
-def serve(delay: float, urls: Any) -> None:
-    def respond(request: dict[str, Any]) -> Any:
-        time.sleep(delay)
-        api.requests.clear()
-        api.headers.clear()
-        turn = len(request["messages"]) // 2 + 1
-        return "Answer: 1" if turn == CALLS_A_LOOP else calling("stock", shelf=turn)
-
-    api = FakeApi()
-    api.respond = respond
-    urls.put(api.url)
-    while True:
-        time.sleep(60)
-
-
-@contextmanager
-def fake_server(delay: float) -> Iterator[str]:
-    """In a process of its own, so that its work is not counted as the client's."""
-    server = SPAWN.Process(target=serve, args=(delay, urls := SPAWN.Queue()), daemon=True)
-    server.start()
-    try:
-        yield urls.get()
-    finally:
-        server.terminate()
-
-
-def tasks(count: int) -> list[Task]:
-    return [Task(f"What is in warehouse {number}?", "1", [stock]) for number in range(count)]
 
 
 def bare_sdk(url: str) -> None:
@@ -82,23 +42,6 @@ def bare_sdk(url: str) -> None:
 
     with ThreadPoolExecutor(AT_ONCE) as pool:
         list(pool.map(loop, tasks(LOOPS)))
-
-
-def sweep(url: str | None, folder: str, count: int = LOOPS) -> None:
-    """Live if there is a URL, and else a replay."""
-    live = {"base_url": url, "api_key": "dummy", "out": folder, "max_cost": 1e6}
-    model = open_model(MODEL, **live) if url else open_model(capture=Path(folder))
-    with redirect_stderr(io.StringIO()):
-        (row,) = compare([tool_loop], tasks(count), model, workers=AT_ONCE).rows
-    if (row["correct"], row["calls"]) != (count, count * CALLS_A_LOOP):
-        raise RuntimeError(f"The sweep did not do the work: {row}")
-
-
-def timed(work: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, float]:
-    gc.collect()  # Or one piece of work would pay for clearing up after the last.
-    wall, cpu = time.perf_counter(), time.process_time()
-    work(*arguments, **options)
-    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 def medians(delay: float) -> list[list[float]]:
@@ -186,7 +129,7 @@ def notebooks() -> None:
     print(f"All notebooks under nbval: {command_seconds('-m', 'pytest', '--nbval', 'notebooks'):.0f} s")
 
 
-BENCHMARKS = {each.__name__: each for each in (loops, overhead, plans, scale, scoreboard, notebooks)}
+BENCHMARKS = {each.__name__: each for each in (loops, overhead, limits, caching, plans, scale, scoreboard, notebooks)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

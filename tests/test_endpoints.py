@@ -1,6 +1,7 @@
 """Which server a call goes to, with which key, at which price, and into which folder."""
 
 import json
+import sys
 
 import anthropic
 import pytest
@@ -85,6 +86,25 @@ def test_a_client_without_credentials_stops_the_sweep_with_its_reason(api, folde
     with pytest.raises(LiveError, match="could not resolve credentials"):
         compare([ask_once], [TASK], open_model(HAIKU, client=client, out=folder))
     assert not (folder / "charges.jsonl").exists()
+
+
+def test_a_bedrock_stream_without_its_extra_names_the_package(api, folder, monkeypatch):
+    monkeypatch.setitem(sys.modules, "botocore.parsers", None)
+    model = open_model(f"anthropic.{HAIKU}", client=CLIENTS["bedrock"](api.url), out=folder)
+    api.pages[f"/model/anthropic.{HAIKU}/invoke-with-response-stream"] = {}
+    with pytest.raises(LiveError, match="botocore"):
+        run(read_stream, TASK, model)
+
+
+def test_a_judge_on_another_server_does_not_get_the_models_key(api, chat, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TEAM_KEY", "dummy-team")
+    (tmp_path / "tasks.csv").write_text("question,answer\nWhat is one?,1\n", encoding="utf-8")
+    (tmp_path / "rubric.txt").write_text("It is right.", encoding="utf-8")
+    model = ["--model", "qwen3", "--base-url", chat.url, "--api", "openai", "--key-env", "TEAM_KEY"]
+    judge = ["--judge", HAIKU, "--rubric", "rubric.txt", "--judge-url", api.url]
+    CliRunner().invoke(app, ["compare", "tasks.csv", "--paradigms", "direct", *model, *judge])
+    assert api.headers and "dummy-team" not in json.dumps(api.headers)
 
 
 def test_arguments_that_cannot_work_are_refused_before_anything_is_made(api, folder):

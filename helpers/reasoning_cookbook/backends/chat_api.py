@@ -22,7 +22,11 @@ TIMEOUT_SECONDS = 900.0
 _FAULTS = (openai.APIError, httpx2.HTTPError, NotAReply, json.JSONDecodeError, UnicodeError)
 _UNCOUNTED = "The server's replies have no token counts, so no cap could be kept and no cost compared."
 # A field that some servers do not take, and the word for it in their 400.
-_REFUSABLE = {"max_tokens": "max_completion_tokens", "stop": r"\bstop\b", "reasoning_effort": "reasoning|think"}
+_REFUSABLE = {
+    "max_tokens": r"max_completion_tokens|unsupported parameter\W+max_tokens",
+    "stop": r"\bstop\b",
+    "reasoning_effort": "reasoning|think",
+}
 
 
 class _ErrorInReply(Exception):

@@ -1,6 +1,7 @@
 """A server that speaks the Messages API, through the `anthropic` SDK."""
 
 import json
+from dataclasses import replace
 from typing import Any, TypeGuard
 
 import anthropic
@@ -47,6 +48,8 @@ class MessagesBackend:
             return self._stream(request, on_text)
         except _FAULTS as error:
             raise diagnose(error, self.endpoint, request["model"]) from None
+        except ImportError as error:  # Bedrock's streams need an extra, which is missed only once the reply has begun.
+            raise replace(unusable_client(error), maybe_billed=True) from None
 
     def _create(self, request: dict[str, Any]) -> Any:
         try:
@@ -68,8 +71,6 @@ class MessagesBackend:
                 fault = diagnose(error, self.endpoint, request["model"])
                 fault.usage = message.usage_so_far()
                 raise fault from None
-            except ImportError as error:  # Bedrock's streams need an extra.
-                raise unusable_client(error) from None
             except (AttributeError, LookupError, TypeError, ValueError) as error:
                 raise NotAReply(f"the stream was malformed ({error})") from None
             return _checked(message.finished(), stream.response.headers)

@@ -54,7 +54,9 @@ class Retries:
     def hold_back_for(self, fault: Fault) -> None:
         """Call this while the attempt still has its place, so that no other call slips in."""
         if fault.cause is Cause.RATE_LIMIT:
-            seconds = fault.retry_after or _backoff(self._streak.rate_limits + 1)
+            backoff = _backoff(self._streak.rate_limits + 1)
+            # Zero means under a second. With no pause at all, a bucket would have no time to refill.
+            seconds = backoff if fault.retry_after is None else fault.retry_after or backoff / 10
         elif fault.cause is Cause.PASSING and fault.retry_after:
             seconds = fault.retry_after
         else:
