@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
+from typer.testing import CliRunner
 
 from fake_api import Failure
 from fake_limits import FakeLimits
@@ -13,6 +14,7 @@ from reasoning_cookbook import Task, compare, run
 from reasoning_cookbook.backends import limiter, retries
 from reasoning_cookbook.backends.buckets import Buckets, Load
 from reasoning_cookbook.backends.limiter import Limiter
+from reasoning_cookbook.cli import app
 from samples import TASK, ask_once
 
 TASKS = [Task(f"Question {n}", "1") for n in range(100)]
@@ -170,3 +172,18 @@ def test_a_request_that_always_fails_is_no_outage(api, model, monkeypatch):
     monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.002)
     api.respond = lambda request: Failure(500) if request["messages"][0]["content"].endswith("7") else "Answer: 1"
     assert compare([ask_once], TASKS[:20], model, workers=1).outcomes("ask_once") == {"answered": 18, "API error": 2}
+
+
+def test_one_command_compares_two_models_under_a_rate_limit_and_resumes_after_an_outage(api, tmp_path, monkeypatch):
+    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.002)
+    rows = "".join(f"Question {n},1\n" for n in range(12))
+    (tmp_path / "tasks.csv").write_text(f"question,answer\n{rows}", encoding="utf-8")
+    command = ["compare", str(tmp_path / "tasks.csv"), "--out", str(tmp_path / "out"), "--base-url", api.url]
+    command += ["--paradigms", "direct,chain_of_thought", "--model", "claude-haiku-5-5,claude-sonnet-5-5"]
+    api.limits = FakeLimits(requests=30_000, burst=0.02, retry_after=False)
+    api.respond = lambda request: Failure(529, "Overloaded") if "sonnet" in request["model"] else "Answer: 1"
+    stopped = CliRunner().invoke(app, command)
+    assert stopped.exit_code == 1 and "Unfinished" in stopped.stdout and "seems to be down" in stopped.stdout
+    before, api.respond = api.limits.admitted, lambda request: "Answer: 1"
+    assert CliRunner().invoke(app, command).exit_code == 0
+    assert api.limits.admitted - before == 12 * 3  # Sonnet's calls alone
