@@ -14,7 +14,6 @@ from typing import Any
 from caching import caching
 from rate_limits import limits
 from reasoning_cookbook import Task, tool
-from reasoning_cookbook.notebook_files import replay_environment
 from reasoning_cookbook.paradigms.tool_loop import PLAIN
 from reasoning_cookbook.plans import execute, parse_plan
 from rig import AT_ONCE, CALLS_A_LOOP, LOOPS, MODEL, SPAWN, fake_server, stock, sweep, tasks, timed
@@ -132,6 +131,9 @@ def notebooks() -> None:
 BENCHMARKS = {each.__name__: each for each in (loops, overhead, limits, caching, plans, scale, scoreboard, notebooks)}
 
 if __name__ == "__main__":
+    # Not at the top, where its 30 MB of Jupyter would count as a sweep's memory.
+    from reasoning_cookbook.notebook_files import replay_environment
+
     if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():
         sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: {', '.join(BENCHMARKS)}.")
     for variable in os.environ.keys() - replay_environment().keys():
