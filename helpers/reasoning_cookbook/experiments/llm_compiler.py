@@ -7,7 +7,7 @@ from typing import Any
 from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.core import Run, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
-from reasoning_cookbook.evaluation.timelines import MODES, Timeline, time_plan
+from reasoning_cookbook.evaluation.timelines import MODES, Timeline, at_speed, simulate_plan, time_plan
 from reasoning_cookbook.experiments.study import Experiment, Study, five_times, reply_limit
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler
@@ -17,6 +17,7 @@ from reasoning_cookbook.tasks import colonies
 from reasoning_cookbook.tasks.colony_service import remote_tools
 
 DELAYS = (0.4, 2.0)
+FIRST_TOKEN_SECONDS = 0.5  # assumed of a hosted model
 YOUR_QUESTION = "What is the average population of Frost Haven and Iron Valley?"
 
 
@@ -44,6 +45,26 @@ def timelines(showcase: Run, model: Model) -> list[Timeline]:
             break
         file.append(recorded[-1])
     return recorded
+
+
+def joiner_seconds(showcase: Run) -> float:
+    """How long the first round's joiner took."""
+    return sum(call.end - call.start for call in showcase.named("joiner")[:1])
+
+
+def hosted(showcase: Run, delay: float, tokens_a_second: float, workers: int = 8) -> tuple[list[Timeline], float]:
+    """The run's first round in each mode, and its joiner's seconds, computed for a hosted model of this speed."""
+    planners, joiners = showcase.named("planner"), showcase.named("joiner")
+    if not joiners:  # The plan could not run.
+        return [], 0.0
+    planner, joiner = (at_speed(calls[0], FIRST_TOKEN_SECONDS, tokens_a_second) for calls in (planners, joiners))
+    return [simulate_plan(planner, remote_tools(delay), delay, mode, workers) for mode in MODES], joiner.end
+
+
+def hosted_loop(loop: Run, delay: float, tokens_a_second: float) -> float:
+    """The seconds that a tool loop's run would take there: each of its calls and lookups, one after another."""
+    calls = [at_speed(step, FIRST_TOKEN_SECONDS, tokens_a_second).end for step in loop.steps if step.kind == "model"]
+    return sum(calls) + delay * (len(loop.named("population")) + len(loop.named("supplier")))
 
 
 def design(profile: Profile) -> Experiment:

@@ -3,7 +3,7 @@
 The names here are the parts that those cells build on.
 """
 
-from reasoning_cookbook.model.handle import ModelHandle, despite_broken_streams
+from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.asking import (
     answer_form,
     answer_limit,
@@ -22,7 +22,6 @@ __all__ = [
     "answer_line",
     "asks_for_new_plan",
     "call_advice",
-    "despite_broken_streams",
     "logged",
     "menu",
     "sample_call",

@@ -1,7 +1,7 @@
 """Parse, check and schedule a plan of tool calls. ReWOO and LLM Compiler share this."""
 
-from reasoning_cookbook.plans.parsing import parse_plan, stream_plan
+from reasoning_cookbook.plans.parsing import MAX_STEPS, parse_plan, stream_plan
 from reasoning_cookbook.plans.scheduler import execute
 from reasoning_cookbook.plans.steps import PlanError, PlanStep, StepResult, run_step
 
-__all__ = ["PlanError", "PlanStep", "StepResult", "execute", "parse_plan", "run_step", "stream_plan"]
+__all__ = ["MAX_STEPS", "PlanError", "PlanStep", "StepResult", "execute", "parse_plan", "run_step", "stream_plan"]
