@@ -77,7 +77,7 @@ def design(profile: Profile) -> Experiment:
     # In process, so that the exception is really raised at replay too.
     outage = replace(classic, tools=[with_outage(colonies.population, "Halcyon Outpost"), *tools[1:]])
     replanning = {"LLM Compiler": compiler, "one round": partial(compiler, max_rounds=1)}
-    renamed = colonies.generate_renamed(range(10), tools)
+    renamed = colonies.generate_renamed(range(5 if profile.tier == "medium" else 10), tools)
     renamed = [replace(task, examples=(*worked, task.examples[-1])) for task in renamed]  # The last shows a replan.
     studies = {
         # The first question goes ahead, so that the showcased plan is written by a server that is warm.
