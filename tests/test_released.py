@@ -10,9 +10,10 @@ import pytest
 import typer
 from nbclient import NotebookClient
 
-from reasoning_cookbook import open_model
+from reasoning_cookbook import Task, compare, open_model
 from reasoning_cookbook.cli import app
 from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.paradigms.direct import direct
 from released import FIXTURES, sweeps
 
 
@@ -84,3 +85,11 @@ def test_every_released_flag_is_still_there():
     commands = typer.main.get_command(app).commands
     for command, flags in INTERFACE["flags"].items():
         assert set(flags) <= {flag for parameter in commands[command].params for flag in parameter.opts}, command
+
+
+def test_a_folder_made_before_choices_and_context_were_read_still_opens(capsys):
+    model = open_model(capture=FIXTURES / "folders" / "local")
+    task = Task("What is 6 times 7?", "42", choices=["36", "42"], context="Think of a week's days.")
+    (done,) = compare([direct], [task], model).runs
+    assert done.correct and done.task.question == "What is 6 times 7?"
+    assert "made without the tasks' choices" in capsys.readouterr().err
