@@ -36,7 +36,8 @@ class CallFile:
             name = self._note(line)
             request = _joined(line, self.request_of(line.continues.call)) if line.continues else line.request
             _remember(self._requests, name, request, _REQUESTS_REMEMBERED)
-            yield replace(line, id=name, continues=None, request=request)
+            line.id, line.continues, line.request = name, None, request
+            yield line
 
     def append(self, call: ModelCall) -> ModelCall:
         """The call, with the ID that it is stored under."""

@@ -107,7 +107,7 @@ class Capture:
     def _index_call(self, call: ModelCall) -> Usage:
         """Returns what the call consumed."""
         key, self.last_call_at = call.key, max(self.last_call_at, call.ended_at)
-        if key not in self.calls or self.calls[key].error:  # The first finished reply counts.
+        if not self.calls.keep_first(key, call) and self.calls[key].error:  # The first finished reply counts.
             self.calls[key] = call
         if self._near_matches:
             self._near_matches.add(call.request, replace(call, request=_ON_DISK, folder=self.location))
@@ -119,8 +119,7 @@ class Capture:
         if isinstance(line, Charge):
             self.spent, self.tokens = self.spent + line.usd, self.tokens + line.tokens
             return
-        if (key := line.key) not in self.tool_calls:
-            self.tool_calls[key] = line
+        self.tool_calls.keep_first(line.key, line)
         versions = self.tool_versions.setdefault(line.request["tool"], [])
         if (version := line.request.get("version", "")) not in versions:
             versions.append(version)
@@ -133,8 +132,8 @@ class Capture:
 
     def find(self, request: dict[str, Any], key: Key, name: str, exact: bool) -> ModelCall | None:
         """The recorded call, with the request that was really sent. In format 1 that may not be today's."""
-        if key in self.calls:
-            return self.calls.with_request(key, request)
+        if call := self.calls.with_request(key, request):
+            return call
         if self._near_matches and (near := self._near_matches.find(request, key[1], name, exact)):
             return replace(near[1], request=near[0])
         return None

@@ -26,11 +26,20 @@ class PackedRecordings(Mapping[Key, Kind]):
         self._packed[_packed_key(key)] = marshal.dumps(self._values_of(recording))
 
     def __getitem__(self, key: Key) -> Kind:
-        return self.with_request(key, {})
+        if (recording := self.with_request(key, {})) is None:
+            raise KeyError(key)
+        return recording
 
-    def with_request(self, key: Key, request: dict[str, Any]) -> Kind:
-        own = dict(zip(self._names, marshal.loads(self._packed[_packed_key(key)]), strict=True))
+    def with_request(self, key: Key, request: dict[str, Any]) -> Kind | None:
+        if (packed := self._packed.get(_packed_key(key))) is None:
+            return None
+        own = dict(zip(self._names, marshal.loads(packed), strict=True))
         return self._kind(request=request, branch=key[1].branch, repeat=key[1].repeat, **own, **self._shared)
+
+    def keep_first(self, key: Key, recording: Kind) -> bool:
+        """Adds the recording if its key is new, and says whether it was."""
+        packed = marshal.dumps(self._values_of(recording))
+        return self._packed.setdefault(_packed_key(key), packed) is packed
 
     def __contains__(self, key: Any) -> bool:
         return _packed_key(key) in self._packed

@@ -50,9 +50,9 @@ class Stopwatch:
         return place._asdict() | times
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Recording:
-    """A sweep holds one for every call. So it has slots, and is validated only when it is read from a file."""
+    """A replay builds several for every call. So it is not frozen, and is validated only when it is read."""
 
     branch: str
     repeat: int
@@ -78,7 +78,7 @@ class Continues:
     turns: int
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class ModelCall(Recording):
     """Any `error` but TOO_LARGE is a stream that broke, and `response` then holds only the text that had arrived."""
 
@@ -102,11 +102,16 @@ class ModelCall(Recording):
             yield self.seconds, text[at:]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class ToolCall(Recording):
-    """`result` is kept for external tools only. The others run again at replay, unless they timed out."""
+    """An external tool's result stands in for the call. Any other tool is called again, unless it timed out."""
 
     result: Any = None
+    context: str | None = None  # a digest of all that a plain tool's result should depend on, but its arguments
+
+    @property
+    def timed_out(self) -> bool:
+        return self.error is not None and self.context is None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

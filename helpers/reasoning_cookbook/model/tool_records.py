@@ -40,8 +40,8 @@ class _Shared:
 _shared: WeakKeyDictionary[Model, _Shared] = WeakKeyDictionary()
 
 
-def external_result(call: Call, model: Model) -> Result:
-    """The recorded result, made first if need be. Runs that ask at the same moment share one call."""
+def external_result(call: Call, model: Model) -> tuple[Result, float]:
+    """The recorded result and seconds, made first if need be. Runs that ask at once share one call."""
     capture = model.capture
     if call.key not in capture.tool_calls:
         if not model.live:
@@ -55,48 +55,64 @@ def external_result(call: Call, model: Model) -> Result:
                 stamp = stopwatch.stamp(call.key[1])
                 capture.add(ToolCall(**stamp, request=call.request, result=as_json(value), error=error))
     recorded = capture.tool_calls[call.key]  # The live run sees exactly what a replay will.
-    return Result(recorded.result, recorded.error)
+    return Result(recorded.result, recorded.error), recorded.seconds
 
 
-def plain_result(call: Call, model: Model, history: str) -> Result:
+def plain_result(call: Call, model: Model, history: str) -> tuple[Result, float]:
     """Calls the tool, since a later call may rest on what this one does. `history` is what led up to it."""
-    capture, tool = model.capture, call.tool
-    recorded = capture.tool_calls.get(call.key)
-    if recorded and recorded.error:
-        return Result(error=recorded.error, timed_out=True)
-    same_call = None
-    if not is_ours(tool):
-        same_call = call.request | {"code": fingerprint(tool), "after": digest_of([history, tool.state])}
-        if recorded and not capture.is_shipped:
-            advice = " If it has side effects, mark it @tool(external=True)." if tool.state is None else ""
-            _announce(model, f"The tool {tool.name} is called again on every rerun and replay.{advice}")
+    tool, context = call.tool, _context_of(call.tool, history)
+    first = model.capture.tool_calls.with_request(call.key, call.request)
+    if first and first.timed_out:
+        return Result(error=first.error, timed_out=True), first.seconds
+    if first and context and not model.capture.is_shipped:
+        advice = " If it has side effects, mark it @tool(external=True)." if tool.state is None else ""
+        _announce(model, f"The tool {tool.name} is called again on every rerun and replay.{advice}")
     stopwatch = Stopwatch()
-    if recorded and not model.live:  # It is known to return, and a thread would double a replay's time.
+    if first and not model.live:  # It is known to return, and a thread would double a replay's time.
         result = result_of(tool, call.arguments)
     else:
         result = guarded_call(tool, call.arguments, call.lane.check_stop)
+    # Resuming a folder of format 1 adds nothing to a call that it has.
+    may_add = model.live and (first is None or model.capture.manifest.format > 1)
+    first = first or _first_of(_line_for(call, result, context, stopwatch), call.key, model)
+    if first is None:
+        return result, 0.0
+    if first.timed_out:  # This call did, or another arm's meanwhile.
+        return Result(error=first.error, timed_out=True), first.seconds
+    if context is None:
+        return result, first.seconds
+    if first.context == context:
+        return _as_recorded(result, first, tool, model), first.seconds
+    line = replace(_line_for(call, result, context, stopwatch), request=call.request | {"context": context})
+    alike = _first_of(line, line.key, model) if may_add else model.capture.tool_calls.get(line.key)
+    return (_as_recorded(result, alike, tool, model) if alike else result), first.seconds
+
+
+def _context_of(tool: Tool, history: str) -> str | None:
+    """The same arguments may rightly give another result after other calls, or once the tool is edited."""
+    if is_ours(tool):
+        return None
+    return f"{fingerprint(tool)} {history[:12] if tool.state is None else digest_of([history, tool.state])}"
+
+
+def _line_for(call: Call, result: Result, context: str | None, stopwatch: Stopwatch) -> ToolCall:
     line = ToolCall(**stopwatch.stamp(call.key[1]), request=call.request)
-    first = recorded or _first_of(replace(line, error=result.error if result.timed_out else None), call.key, model)
-    if first and first.error:  # Another arm made the same call meanwhile, and it timed out.
-        return Result(error=first.error, timed_out=True)
-    if same_call is None:
-        return result
-    is_old_folder = recorded is not None and capture.manifest.format == 1  # Resuming one adds nothing needless.
-    line = replace(line, request=same_call, result=_storable(result.value), error=result.error)
-    return _as_first_seen(result, line, model, may_add=not is_old_folder)
+    if result.timed_out:
+        line.error = result.error
+    elif context:
+        line.result, line.error, line.context = _storable(result.value), result.error, context
+    return line
 
 
-def _as_first_seen(result: Result, line: ToolCall, model: Model, may_add: bool) -> Result:
-    key = line.key
-    first = _first_of(line, key, model) if may_add else model.capture.tool_calls.get(key)
-    if first is None or (as_text(first.result), first.error) == (as_text(line.result), line.error):
+def _as_recorded(result: Result, recorded: ToolCall, tool: Tool, model: Model) -> Result:
+    if (as_text(recorded.result), recorded.error) == (as_text(result.value), result.error):
         return result
     _announce(
         model,
-        f"The tool {line.request['tool']} gave another result than it did before. The recorded one is used, so that "
+        f"The tool {tool.name} gave another result than it did before. The recorded one is used, so that "
         "no reply is paid for twice. For new results, start a fresh folder.",
     )
-    return Result(first.result, first.error)
+    return Result(recorded.result, recorded.error)
 
 
 def _first_of(line: ToolCall, key: Key, model: Model) -> ToolCall | None:
@@ -132,6 +148,8 @@ def _alone(call: Call, model: Model) -> Iterator[None]:
 
 def _announce(model: Model, message: str) -> None:
     shared = _shared_by(model)
+    if message in shared.announced:
+        return
     with shared.changes:
         if message not in shared.announced:
             shared.announced.add(message)

@@ -27,13 +27,13 @@ def traced_tool(tool: Tool, question: str, model: Model, trace: Trace) -> Tool:
         lane, key, position = trace.begin(request)
         call, history = Call(tool, arguments, request, key, lane), trace.note_tool_call(key)
         try:
-            value, error, _ = external_result(call, model) if tool.external else plain_result(call, model, history)
+            result, seconds = external_result(call, model) if tool.external else plain_result(call, model, history)
         except MissingRecording as missing:
             trace.remember(missing)
             raise
-        recorded = model.capture.tool_calls.get(key)
+        value, error, _ = result
         start = lane.clock
-        lane.clock += recorded.seconds if recorded else 0.0
+        lane.clock += seconds
         trace.add(position, Step("tool", tool.name, arguments, error or as_text(value), start, lane.clock, error))
         if error is not None:
             raise ToolError(error)

@@ -11,6 +11,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 def as_text(value: Any) -> str:
     """A tool's result as the model reads it. A table is CSV, with every row and cell."""
+    if type(value) is str:
+        return value
     value = plain(value)
     if isinstance(value, str):
         return value
@@ -26,6 +28,8 @@ def as_text(value: Any) -> str:
 
 def as_json(value: Any) -> Any:
     """The value as it would come back from a JSON file."""
+    if type(value) is dict and all(type(key) is str and type(item) in (str, int) for key, item in value.items()):
+        return dict(value)  # Most tools' arguments.
     try:
         return json.loads(_encode(plain(value)))
     except TypeError:
