@@ -49,7 +49,9 @@ def capture_experiment(name: str, model: Model, workers: int, only: Sequence[str
     require_capturable([name], model.name)
     experiment = load_experiment(name, model)
     jobs: dict[bool, list[tuple[Paradigm, Task]]] = {True: [], False: []}
-    studies = {title: experiment.studies[title] for title in only or experiment.studies}
+    is_shipped_model = SHIPPED[name] == f"{model.name}/{name}"
+    wanted = [title for title, study in experiment.studies.items() if study.shipped or not is_shipped_model]
+    studies = {title: experiment.studies[title] for title in only or wanted}
     for study in studies.values():
         # Tasks that share their worked examples go together, while a local server has those cached.
         tasks = sorted(study.tasks, key=lambda task: [example.question for example in task.examples])

@@ -5,7 +5,7 @@ from functools import partial
 
 from reasoning_cookbook.core import Exactly, Move, Task
 from reasoning_cookbook.evaluation.runner import Paradigm
-from reasoning_cookbook.experiments.study import Experiment, Study
+from reasoning_cookbook.experiments.study import Experiment, Study, reply_limit
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot, within_budget
 from reasoning_cookbook.paradigms.direct import direct, few_shot_direct
 from reasoning_cookbook.profiles import Profile
@@ -25,7 +25,7 @@ def with_filler(task: Task) -> Task:
 # %%
 def design(profile: Profile) -> Experiment:
     hard = profile.tier == "large"
-    max_tokens = 4096 if hard else 400
+    max_tokens = reply_limit(profile, if_small=400)
     few_shot = partial(few_shot_cot, max_tokens=max_tokens)
     arms: dict[str, Paradigm] = {
         "direct": direct,

@@ -1,4 +1,4 @@
-"""Reflexion and its controls, on swap puzzles."""
+"""Reflexion and its controls, on swap puzzles and on small functions."""
 
 import re
 from dataclasses import replace
@@ -7,12 +7,12 @@ from typing import Any
 
 from reasoning_cookbook.core import Checker, Problem, Task
 from reasoning_cookbook.evaluation.runner import Paradigm
-from reasoning_cookbook.experiments.study import Experiment, Study, five_times, reply_limit
+from reasoning_cookbook.experiments.study import Experiment, Study, five_times, not_shipped, reply_limit
 from reasoning_cookbook.grading import extract_answer, grade
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.reflexion import reflexion
 from reasoning_cookbook.profiles import Profile
-from reasoning_cookbook.tasks import key_swaps, swaps
+from reasoning_cookbook.tasks import functions, key_swaps, swaps
 
 YOUR_QUESTION = "Name a five-letter word that starts with s and ends with k."
 
@@ -56,14 +56,18 @@ def design(profile: Profile) -> Experiment:
     arms: dict[str, Paradigm] = {"blind retry (oracle)": partial(full, remember="nothing"), "Reflexion (oracle)": full}
     tasks = key_swaps.generate(range(40), profile.tier)
     told_where = key_swaps.generate(range(40), profile.tier, names_the_step=True)
+    coders: dict[str, Paradigm] = {
+        "blind retry": partial(reflexion, remember="nothing"),
+        "test output alone": partial(reflexion, remember="last attempt"),
+        "Reflexion": partial(reflexion, remember="both"),
+    }
     studies = {
         "red key": Study({"Reflexion (oracle)": full}, five_times(key_swaps.CLASSIC.task())),
         "keys": Study(arms, tasks),
         "named step": Study({"told the step (oracle)": full}, told_where),
+        "functions": Study(coders, functions.tasks()),
         "own judge": Study({"self-judged": judged}, tasks[:10]),
         "broken checker": Study({"Reflexion": full}, [replace(tasks[0], checker=Checker(lambda reply: False))]),
         "your question": Study({"Reflexion": reflexion}, [Task(YOUR_QUESTION, checker=Checker(_is_the_word))]),
     }
-    if profile.tier == "medium":
-        return Experiment(studies | {"puzzles": studies["keys"]}, max_tokens)
-    return Experiment(_colour_studies(profile, full, judged) | studies, max_tokens)
+    return Experiment(studies | not_shipped(_colour_studies(profile, full, judged)), max_tokens)

@@ -25,11 +25,19 @@ def reply_limit(profile: Profile, if_small: int) -> int:
 
 @dataclass(frozen=True)
 class Study:
-    """Every arm runs on every task. A `timed` study is captured one run at a time."""
+    """Every arm runs on every task. A `timed` study is captured one run at a time.
+
+    One that is not `shipped` is captured on other models only, for readers' copies of a released notebook.
+    """
 
     arms: Mapping[str, Paradigm]
     tasks: Sequence[Task]
     timed: bool = False
+    shipped: bool = True
+
+
+def not_shipped(studies: Mapping[str, Study]) -> dict[str, Study]:
+    return {title: replace(study, shipped=False) for title, study in studies.items()}
 
 
 @dataclass(frozen=True)

@@ -77,22 +77,28 @@ def reflexion(
     max_steps: int = 10,
     max_tokens: int | None = None,
 ) -> str:
-    """`remember` is "reflections", or one of the two controls: "last attempt" and "nothing"."""
+    """Retries until the checker accepts. `remember` says what a trial is told of the failures before it.
+
+    That is the "reflections"; or "both" those and the last attempt with the checker's reason, as the paper does for
+    code; or one of the two controls, "last attempt" and "nothing".
+    """
     if problem.checker is None:
         raise ValueError("Reflexion needs a checker to say when to retry: give the Task one.")
-    if trials < 1 or remember not in ("reflections", "last attempt", "nothing"):
-        raise ValueError('Give at least one trial, and remember "reflections", "last attempt" or "nothing".')
-    memory: deque[str] = deque(maxlen=1 if remember == "last attempt" else memory_size)
+    if trials < 1 or remember not in ("reflections", "both", "last attempt", "nothing"):
+        raise ValueError('Give at least one trial, and remember "reflections", "both", "last attempt" or "nothing".')
+    reflections: deque[str] = deque(maxlen=memory_size)
+    last_attempt: list[str] = []
     for trial in range(1, trials + 1):
         log: list[Move] = []  # The reflector reads the actions. The checker gets the reply alone.
         reset = replace(problem, tools=[logged(tool, log) for tool in copy_tools(problem.tools)])
-        reply = act(reset, list(memory), model, max_tokens, max_steps)
-        if check := Check.of(problem.checker.accepts(reply)):
+        reply = act(reset, [*last_attempt, *reflections], model, max_tokens, max_steps)
+        check = Check.of(problem.checker.accepts(reply))
+        if check.passed:
             return reply
         attempt = "\n".join([*(move.record for move in log), reply])
-        if remember == "reflections" and trial < trials:
-            memory.append(f"- {reflect(problem.question, attempt, model, check.reason)}")
-        elif remember == "last attempt":
+        if remember in ("last attempt", "both"):
             why = f" The checker says:\n{check.reason}" if check.reason else ""
-            memory.append(f"{attempt}\nThat answer was wrong.{why}")
+            last_attempt = [f"{attempt}\nThat answer was wrong.{why}"]
+        if remember in ("reflections", "both") and trial < trials:
+            reflections.append(f"- {reflect(problem.question, attempt, model, check.reason)}")
     raise Stop(Outcome.STEP_LIMIT, f"The checker rejected all {trials} trials.", answer=reply)

@@ -1,7 +1,7 @@
 """The run explorer: any run of any experiment, call by call. It only ever replays, so it spends nothing."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import ipywidgets
@@ -23,7 +23,8 @@ def _studies(name: str) -> dict[str, Callable[[], Comparison]]:
     """Each is replayed when it is first chosen."""
     model = replay(SHIPPED[name])
     experiment = load_experiment(name, model)
-    return {study: cache(lambda study=study: experiment.compare(study, model)) for study in experiment.studies}
+    shipped = [title for title, study in experiment.studies.items() if study.shipped]
+    return {title: cache(partial(experiment.compare, title, model)) for title in shipped}
 
 
 def _matches(run: Run, wanted: str) -> bool:
