@@ -5,8 +5,10 @@ INSTALLED ?= .venv/installed
 
 .PHONY: lab test local-model refresh benchmark test-browser test-wheel test-any-model
 
+# The root is the checkout, so that a notebook's links to docs/ open.
 lab: $(INSTALLED)
-	$(BIN)/jupyter lab notebooks $(ARGS)
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --ServerApp.contents_manager_class=reasoning_cookbook.lab_contents.Contents \
+		notebooks/00_start_here.ipynb $(ARGS)
 
 test: $(INSTALLED)
 	$(BIN)/ruff check .

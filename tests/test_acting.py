@@ -8,8 +8,8 @@ import pytest
 
 from fake_api import Reply, calling
 from reasoning_cookbook import Task, ToolError, open_model, run, tool
+from reasoning_cookbook.analysis.acting import at_step_limit, is_lucky, thinking_by_place
 from reasoning_cookbook.core import copy_tools
-from reasoning_cookbook.evaluation.acting import at_step_limit, is_lucky, thinking_by_place
 from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute, split_example
 from reasoning_cookbook.paradigms.react import first_action, react, react_turns
 from reasoning_cookbook.paradigms.thinking import think_within_budget, thinking

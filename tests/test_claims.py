@@ -5,11 +5,11 @@ from pathlib import Path
 import nbformat
 
 from reasoning_cookbook import grade, open_model
-from reasoning_cookbook.evaluation.acting import at_step_limit
-from reasoning_cookbook.evaluation.caching import SCOPES, dollars_a_run
-from reasoning_cookbook.evaluation.timelines import MODES
-from reasoning_cookbook.evaluation.trials import solved_by_trial
-from reasoning_cookbook.evaluation.voting import samples_of, vote_share
+from reasoning_cookbook.analysis.acting import at_step_limit
+from reasoning_cookbook.analysis.caching import SCOPES, dollars_a_run
+from reasoning_cookbook.analysis.timelines import MODES
+from reasoning_cookbook.analysis.trials import solved_by_trial
+from reasoning_cookbook.analysis.voting import samples_of, vote_share
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.experiments.forecast_errors import forecast_errors
 from reasoning_cookbook.experiments.llm_compiler import timelines

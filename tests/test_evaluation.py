@@ -7,10 +7,10 @@ from scipy.stats import binomtest
 
 from fake_api import Reply
 from reasoning_cookbook import Task, compare, forecast, run
+from reasoning_cookbook.analysis.timelines import MODES, simulate_plan, time_plan
+from reasoning_cookbook.analysis.trials import chance_by_trial
 from reasoning_cookbook.core import Step
 from reasoning_cookbook.evaluation.statistics import chance_of_gap, paired_difference, wilson
-from reasoning_cookbook.evaluation.timelines import MODES, simulate_plan, time_plan
-from reasoning_cookbook.evaluation.trials import chance_by_trial
 from reasoning_cookbook.tasks.colony_service import remote_tools
 from samples import ask_once
 

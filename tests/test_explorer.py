@@ -74,11 +74,14 @@ def test_a_missing_capture_is_reported_in_the_view(explorer, tmp_path, monkeypat
     assert "Say one" in explorer.view.value
 
 
-def test_the_still_form_is_the_view(explorer):
-    forms, _ = explorer._repr_mimebundle_()
-    assert explorer.view.value == f'<div style="line-height:1.4">{forms["text/html"]}</div>'
-    assert forms["text/plain"].startswith("Call 1 of 2 (turn)")
-    assert "application/vnd.jupyter.widget-view+json" in forms
+def test_the_still_form_is_the_view(explorer, monkeypatch):
+    shown = []
+    monkeypatch.setattr("reasoning_cookbook.views.widgets.display", lambda output, **_: shown.append(output))
+    explorer._ipython_display_()
+    still, note, widget = shown
+    assert explorer.view.value == f'<div style="line-height:1.4">{still.markup}</div>'
+    assert repr(still).startswith("Call 1 of 2 (turn)") and "Run All first" in note["text/html"]
+    assert list(widget) == ["application/vnd.jupyter.widget-view+json"]
 
 
 def test_native_tool_calls_read_as_text_and_the_bill_adds_up(api, model):

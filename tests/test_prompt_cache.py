@@ -8,9 +8,9 @@ import pytest
 from fake_api import Reply, calling
 from fake_cache import FakeCache
 from reasoning_cookbook import Task, compare, open_model, run
+from reasoning_cookbook.analysis.caching import dollars_a_run
 from reasoning_cookbook.backends.cache_marks import LIFETIME_SECONDS, CacheMarks
 from reasoning_cookbook.core import Example
-from reasoning_cookbook.evaluation.caching import dollars_a_run
 from reasoning_cookbook.paradigms.chain_of_thought import chain_of_thought, few_shot_cot
 from reasoning_cookbook.paradigms.direct import direct
 from reasoning_cookbook.paradigms.react import react

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from fake_api import Reply
 from reasoning_cookbook import Task, open_model, run
-from reasoning_cookbook.evaluation.voting import simulate_vote, vote_share
+from reasoning_cookbook.analysis.voting import simulate_vote, vote_share
 from reasoning_cookbook.grading import normal_answer
 from reasoning_cookbook.paradigms.chain_of_thought import few_shot_cot, within_budget
 from reasoning_cookbook.paradigms.direct import few_shot_direct

@@ -4,7 +4,7 @@ import pytest
 
 from fake_api import Reply, calling
 from reasoning_cookbook import Task, compare, run
-from reasoning_cookbook.evaluation.timelines import MODES, simulate_plan
+from reasoning_cookbook.analysis.timelines import MODES, simulate_plan
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.money import dollars
 from reasoning_cookbook.paradigms.react import react

@@ -1,5 +1,6 @@
 """LLM reasoning paradigms, run against captured or live models."""
 
+from reasoning_cookbook import old_paths  # noqa: F401 (importing it is what keeps them)
 from reasoning_cookbook.core import Checker, Task, ToolError
 from reasoning_cookbook.evaluation.arms import Arm
 from reasoning_cookbook.evaluation.reasoning import areason, reason

@@ -9,6 +9,9 @@ _ROOT = _PACKAGE / "_bundled" if _INSTALLED else _PACKAGE.parents[1]
 DATA = _ROOT / "data"
 CAPTURED_RUNS = _ROOT / "captured_runs"
 NOTEBOOKS = _ROOT / "notebooks"
+DOCS = _ROOT / "docs"
+# In a checkout the command is inside .venv, which is not on the path.
+SERVE_COMMAND = "reasoning-cookbook local-model" if _INSTALLED else "make local-model"
 
 
 def workspace() -> Path:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import html
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence, Set
@@ -12,6 +11,8 @@ from enum import StrEnum
 from functools import cached_property, singledispatch
 from pathlib import Path
 from typing import Any, Literal, TypeVar
+
+from markupsafe import Markup
 
 from reasoning_cookbook.grading import kind_of
 from reasoning_cookbook.grading.choices import MAX_CHOICES, are_listed, letter_of, listed, without_labels
@@ -346,9 +347,9 @@ class Step:
 
 
 @singledispatch
-def as_html(record: object) -> str:
+def as_html(record: object) -> Markup:
     """How a notebook shows a record. The views register themselves here, so nothing imports upward."""
-    return f"<pre>{html.escape(repr(record))}</pre>"
+    return Markup("<pre>{}</pre>").format(repr(record))
 
 
 @dataclass(frozen=True, repr=False)
@@ -390,4 +391,4 @@ class Run:
         )
 
     def _repr_html_(self) -> str:
-        return as_html(self)
+        return str(as_html(self))

@@ -1,6 +1,7 @@
 """Keeps notebooks in step with the package: algorithm cells from the modules, outputs from the captures."""
 
 import os
+import platform
 import re
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
 _PACKAGE = Path(__file__).parent
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def algorithm_source(origin: str) -> str:
@@ -34,6 +36,7 @@ def refresh_notebook(path: Path) -> bool:
     """Rewrites the notebook, and says whether that changed it. If a cell fails, the file stays as it was."""
     before = path.read_text(encoding="utf-8")
     notebook = nbformat.reads(before, as_version=4)
+    version = notebook.metadata.get("language_info", {}).get("version", platform.python_version())
     for cell in algorithm_cells(notebook):
         cell.source = algorithm_source(cell.metadata.get("origin", ""))
     # A cell that reads the clock differs on each run. It keeps its output for as long as it has one.
@@ -46,12 +49,12 @@ def refresh_notebook(path: Path) -> bool:
     for cell, outputs in timed:
         cell.outputs = outputs or cell.outputs
     for cell in notebook.cells:
+        if "outputs" in cell:  # A widget's view points into a kernel that is gone.
+            cell.outputs = [output for output in cell.outputs if _WIDGET_VIEW not in output.get("data", {})]
         for output in cell.get("outputs", []):
             if "execution_count" in output:
                 output.execution_count = cell.execution_count
-            # A widget's view points into a kernel that is gone, and JupyterLab would show an error in its place.
-            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-    notebook.metadata.language_info = {"name": "python"}
+    notebook.metadata.language_info.version = version  # Another Python is no reason for a diff.
     after = nbformat.writes(notebook) + "\n"
     if after != before:
         path.write_text(after, encoding="utf-8", newline="\n")

@@ -1,4 +1,4 @@
-"""Where a request asks Claude to cache it. Live calls and the computed costs of `evaluation.caching` both use this.
+"""Where a request asks Claude to cache it. Live calls and the computed costs of `analysis.caching` both use this.
 
 Writing to the cache costs a quarter more than plain input, so nothing is marked until a repeat has been seen.
 """

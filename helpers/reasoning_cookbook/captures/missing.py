@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
+from reasoning_cookbook.bundled import SERVE_COMMAND
 from reasoning_cookbook.captures.recordings import Place
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.profiles import DEFAULT_MODEL
 
-_DIFF_LINES = 24
+_DIFF_LINES = 12
 Requests = Iterable[Mapping[str, Any]]
 
 
@@ -28,7 +29,7 @@ class MissingRecording(Halt):
         return (
             f"{self.args[0]}\n{self._how_it_differs}\n"
             f'To run it live, use open_model("{DEFAULT_MODEL}", capture="{self._capture}") or set COOKBOOK_MODEL. '
-            "With no key, `reasoning-cookbook local-model` starts a model on this machine."
+            f"With no key, `{SERVE_COMMAND}` starts a model on this machine."
         )
 
     def _render_traceback_(self) -> list[str]:
@@ -39,7 +40,7 @@ class MissingRecording(Halt):
             "",
             "To replay again, undo the edit (Ctrl-Z in its cell) and run that cell.",
             f'To try the edit live, name a model in open_model(...), as in open_model("{DEFAULT_MODEL}", capture=...).',
-            "With no key, `make local-model` in the checkout serves a model on this machine, and says how to use it.",
+            f"With no key, `{SERVE_COMMAND}` serves a model on this machine, and says how to use it.",
         ]
 
 
@@ -53,7 +54,9 @@ def _difference(request: Mapping[str, Any], place: Place, recorded: Requests) ->
         branch = f" in branch {place.branch}" if place.branch else ""
         return f"The same request is there, but not as sample {place.repeat + 1}{branch}."
     diff = [line[:400] for line in difflib.unified_diff(nearest, wanted, "nearest recorded", "yours", n=1, lineterm="")]
-    return "\n".join(diff[:_DIFF_LINES] + ["..."] * (len(diff) > _DIFF_LINES))
+    if len(diff) > _DIFF_LINES:
+        diff = [*diff[:_DIFF_LINES], "..."]
+    return "\n".join(diff)
 
 
 def _lines(request: Mapping[str, Any]) -> list[str]:

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reasoning_cookbook.bundled import NOTEBOOKS
-from reasoning_cookbook.cli import compare, own_tasks, report
+from reasoning_cookbook.cli import book, compare, own_tasks, report
 from reasoning_cookbook.cli.local_model import local_model
 from reasoning_cookbook.cli.models import read_price
 from reasoning_cookbook.cli.options import ApiName, KeyEnv, key_in
@@ -27,6 +26,7 @@ app.command()(compare.compare)
 app.command()(report.report)
 app.command()(own_tasks.tasks)
 app.command()(local_model)
+app.command()(book.notebooks)
 
 
 @app.command()
@@ -63,19 +63,6 @@ def capture(
         done = f"{', '.join(study)} done" if study else "complete"
         typer.echo(f"{name}: {done}, {len(live.capture.calls):,} calls.", err=True)
     typer.echo(f"To replay these in the notebooks, set COOKBOOK_CAPTURES={live.capture.folder.parent}", err=True)
-
-
-@app.command()
-def notebooks(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Write the notebooks into a folder, to run them outside a checkout. No file is overwritten."""
-    shipped = sorted(NOTEBOOKS.glob("*.ipynb"))
-    copies = {path: folder / path.name for path in shipped}
-    if edited := [copy for path, copy in copies.items() if copy.exists() and copy.read_bytes() != path.read_bytes()]:
-        raise Halt(f"{edited[0]} is there already, and differs. Choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
-    for path, copy in copies.items():
-        copy.write_bytes(path.read_bytes())
-    typer.echo(f"Wrote {len(shipped)} notebooks. To read them: pip install jupyterlab, then jupyter lab {folder}")
 
 
 @app.command()

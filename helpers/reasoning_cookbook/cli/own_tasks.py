@@ -9,6 +9,7 @@ import typer
 
 from reasoning_cookbook.cli.options import option
 from reasoning_cookbook.core import Example, Move, Task
+from reasoning_cookbook.plurals import counted
 from reasoning_cookbook.tasks.files.reader import TaskFile, read_task_file
 from reasoning_cookbook.text_files import read_text
 from reasoning_cookbook.views.scoreboard import printable
@@ -84,7 +85,7 @@ def prompt_in(file: Path) -> str:
 
 def _account(read: TaskFile) -> str:
     used = ", ".join(name if name.casefold() == role else f"{name} (as {role})" for name, role in read.used.items())
-    lines = [f"Read {len(read.tasks):,} task{'s' * (len(read.tasks) != 1)}. Columns used: {used}."]
+    lines = [f"Read {counted(len(read.tasks), 'task')}. Columns used: {used}."]
     if read.unused:
         lines.append(f"Not used, so the model will not see them: {', '.join(read.unused)}. --template can add them.")
     return "\n".join([*lines, *read.notes])

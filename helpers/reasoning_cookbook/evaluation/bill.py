@@ -9,6 +9,7 @@ from operator import add, sub
 from reasoning_cookbook.captures.recordings import BROKEN_STREAM, Charge
 from reasoning_cookbook.core import Run, Step, Usage
 from reasoning_cookbook.money import dollars
+from reasoning_cookbook.plurals import counted
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Spend:
         return {"calls": self.calls, "tokens": self.tokens, "cost_usd": self.cost_usd}
 
     def __str__(self) -> str:
-        size = f"{self.calls:,} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens"
+        size = f"{counted(self.calls, 'call')}, {self.tokens:,} tokens"
         if self.unpriced_calls == self.calls:
             return size
         if self.unpriced_calls:

@@ -354,4 +354,4 @@ class Comparison:
         return f"<Comparison ({self.source}): {scores}>"
 
     def _repr_html_(self) -> str:
-        return as_html(self)
+        return str(as_html(self))

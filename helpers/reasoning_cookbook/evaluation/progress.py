@@ -1,11 +1,12 @@
 """A live sweep's progress: a bar of text in a terminal, and the browser's own in a notebook."""
 
-import html
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
+
+from markupsafe import escape
 
 from reasoning_cookbook.notices import in_notebook, say
 
@@ -60,7 +61,7 @@ class _InNotebook:
             left = (time.monotonic() - self._started_at) / self._done * (self._runs - self._done)
             words += f", about {left / 60:.0f} min left" if left > 90 else f", about {left:.0f} s left"
         bar = f'<progress value="{self._done}" max="{self._runs}" style="width:20em"></progress>'
-        return {"text/html": f"{bar} {html.escape(words)}", "text/plain": words}
+        return {"text/html": f"{bar} {escape(words)}", "text/plain": words}
 
     def advance(self, spent: str) -> None:
         self._done, self._spent = self._done + 1, f", {spent}"

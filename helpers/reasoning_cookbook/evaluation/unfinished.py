@@ -30,7 +30,7 @@ def account_of_unfinished(runs_by_arm: Mapping[str, Sequence[Run]], counted_task
     if causes == [Outcome.NOT_RECORDED]:
         named = [f"{run.paradigm} on task {number}" for number, run in stopped[:_MOST_NAMED]]
         more = ", and more" if len(stopped) > _MOST_NAMED else ""
-        what = f"{share} need{'s' * (len(stopped) == 1)} new calls ({', '.join(named)}{more})"
+        what = f"{share} {'needs' if len(stopped) == 1 else 'need'} new calls ({', '.join(named)}{more})"
     tasks = len(numbered) // len(runs_by_arm)
     covered = f"The figures cover the {counted_tasks} of {tasks} tasks that every arm got through."
     advice = " Run it again to resume." if Outcome.API_ERROR in causes else ""

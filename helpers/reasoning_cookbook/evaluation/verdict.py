@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist, fmean, pvariance
 
 from reasoning_cookbook.evaluation.statistics import Z_95, Estimate, chance_of_gap, paired_difference
+from reasoning_cookbook.plurals import counted
 
 DEFAULT_MARGIN = 5.0
 _Z_POWER = NormalDist().inv_cdf(0.8)
@@ -53,7 +54,7 @@ def contrast(scores: Scores, samples: float, first: str, second: str) -> str:
 
 
 def _points(bound: float) -> str:
-    return f"{math.ceil(bound)} point{'s' * (math.ceil(bound) != 1)}"
+    return counted(math.ceil(bound), "point")
 
 
 def _shortfall(scores: Scores, samples: float, arm: str, rival: str) -> tuple[float, float, int]:
@@ -125,7 +126,7 @@ def decision(
         has_a_lead = any(difference(scores, samples, best, other).low > 0 for other in scores if other != best)
         doubt = "no arm is yet shown to be" if has_a_lead else "there are too few tasks to tell which arm is"
         lines = [
-            f"With {tasks} task{'s' * (tasks != 1)}, {doubt} within {margin:g} points of the best. "
+            f"With {counted(tasks, 'task')}, {doubt} within {margin:g} points of the best. "
             f"{best} scored highest, and is shown to be within {behind}."
         ]
         lines += [more_tasks(min(open_arms, key=needed.__getitem__))] if open_arms else []

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from reasoning_cookbook.analysis.timelines import MODES, Timeline, at_speed, simulate_plan, time_plan
 from reasoning_cookbook.captures.json_lines import JsonLines
 from reasoning_cookbook.core import Run, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
-from reasoning_cookbook.evaluation.timelines import MODES, Timeline, at_speed, simulate_plan, time_plan
 from reasoning_cookbook.experiments.study import Experiment, Study, five_times, reply_limit
 from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.llm_compiler import llm_compiler

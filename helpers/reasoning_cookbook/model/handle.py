@@ -142,7 +142,8 @@ class ModelHandle:
         start = lane.clock
         arrivals: SimpleQueue[tuple[float, str] | None] = SimpleQueue()
         # On its own thread, the call is timed and recorded whatever the reader of its chunks does.
-        self._trace.streams.append(receiver := DaemonPool(1))
+        receiver = DaemonPool(1)
+        self._trace.streams.append(receiver)
         pending: Future[ModelCall] = receiver.submit(make_call, lambda seconds, text: arrivals.put((seconds, text)))
         pending.add_done_callback(lambda _: arrivals.put(None))
         for seconds, text in iter(arrivals.get, None):

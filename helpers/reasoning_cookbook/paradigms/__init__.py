@@ -3,8 +3,12 @@
 The names here are the parts that those cells build on.
 """
 
+from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.model.handle import ModelHandle
+from reasoning_cookbook.model.messages import Block
+from reasoning_cookbook.paradigms.actions import find_action, find_answer
 from reasoning_cookbook.paradigms.asking import (
+    ANY_CALL,
     answer_form,
     answer_limit,
     answer_line,
@@ -12,18 +16,25 @@ from reasoning_cookbook.paradigms.asking import (
     sample_call,
     shows_calls,
 )
-from reasoning_cookbook.paradigms.judgements import asks_for_new_plan
-from reasoning_cookbook.tools.calling import logged, menu
+from reasoning_cookbook.paradigms.chain_of_thought import worked_turns
+from reasoning_cookbook.paradigms.judgements import asks_for_new_plan, read_score, read_verdict, read_vote
 
 __all__ = [
+    "ANY_CALL",
+    "Block",
     "ModelHandle",
     "answer_form",
     "answer_limit",
     "answer_line",
     "asks_for_new_plan",
     "call_advice",
-    "logged",
-    "menu",
+    "find_action",
+    "find_answer",
+    "read_score",
+    "read_verdict",
+    "read_vote",
     "sample_call",
     "shows_calls",
+    "thread_map",
+    "worked_turns",
 ]

@@ -12,6 +12,7 @@ def best_of(problem: Problem, model: ModelHandle, *, k: int = 9, max_tokens: int
     if k < 1:
         raise ValueError(f"k must be at least 1, not {k}.")
     for _ in range(k):
-        if Check.of(problem.checker.accepts(reply := sample(problem, model, max_tokens))):
+        reply = sample(problem, model, max_tokens)
+        if Check.of(problem.checker.accepts(reply)).passed:
             return reply
     raise Stop(Outcome.STEP_LIMIT, f"The checker rejected all {k} samples.", answer=reply)

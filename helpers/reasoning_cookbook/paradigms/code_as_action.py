@@ -43,7 +43,7 @@ def code_opening(problem: Problem, pal: bool) -> tuple[str, list[str]]:
 def first_program(reply: str) -> tuple[str | None, str]:
     """The code to run, and the reply up to there. An output that the model went on to imagine is dropped."""
     programs, answer = programs_in(reply), find_answer(reply)
-    if programs and not (answer and answer.start < programs[0].start):
+    if programs and (answer is None or programs[0].start <= answer.start):
         return programs[0].code, reply[: programs[0].end]
     is_bare_code = not answer and any(line.startswith("print(") for line in reply.splitlines())
     return (reply if is_bare_code else None), reply
@@ -64,7 +64,8 @@ def code_as_action(
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
     system, examples = code_opening(problem, pal)
-    history, seen = [*examples, problem.question], Counter[tuple[str, str]]()
+    history = [*examples, problem.question]
+    seen: Counter[tuple[str, str]] = Counter()
     outcome, why = Outcome.STEP_LIMIT, f"No answer after {max_steps} programs."
 
     def next_turn() -> tuple[str | None, str]:
@@ -77,8 +78,10 @@ def code_as_action(
             if code is None:
                 return said
             ran = sandbox.run(code)
-            model.note("program", observation := report(ran), code=code)
-            if pal and (ran.output or ran.value) and not (ran.error or ran.redefined):
+            observation = report(ran)
+            model.note("program", observation, code=code)
+            ran_cleanly = not ran.error and not ran.redefined
+            if pal and ran_cleanly and (ran.output or ran.value):
                 return printed_answer(ran, problem.kind)
             history += [said, f"Observation: {observation}"]
             seen[code, observation] += 1

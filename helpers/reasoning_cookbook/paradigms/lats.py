@@ -27,7 +27,9 @@ class Node:
 
 
 def uct(child: Node, parent: Node, exploration: float) -> float:
-    return child.total / child.visits + exploration * math.sqrt(math.log(parent.visits) / child.visits)
+    mean_value = child.total / child.visits
+    bonus = math.sqrt(math.log(parent.visits) / child.visits)
+    return mean_value + exploration * bonus
 
 
 def select(root: Node, exploration: float) -> list[Node]:
@@ -35,7 +37,8 @@ def select(root: Node, exploration: float) -> list[Node]:
     path = [root]
     while path[-1].children:
         parent = path[-1]
-        path.append(max((c for c in parent.children if not c.exhausted), key=lambda c: uct(c, parent, exploration)))
+        candidates = [child for child in parent.children if not child.exhausted]
+        path.append(max(candidates, key=lambda child: uct(child, parent, exploration)))
     return path
 
 
@@ -57,7 +60,8 @@ def act(node: Node, asked: str, problem: Problem, model: ModelHandle, max_tokens
     )
     name, argument, said = first_action(reply)
     if name.lower() == "finish":
-        return Node(node.tools, path=(*node.path, answer := f"Answer: {argument.strip()}"), answer=answer)
+        answer = f"Answer: {argument.strip()}"
+        return Node(node.tools, path=(*node.path, answer), answer=answer)
     tools = copy_tools(node.tools)
     observation = observe(name, argument, tools, sample_call(problem))
     turns = (*node.turns, said, f"Observation: {observation}")
@@ -67,8 +71,10 @@ def act(node: Node, asked: str, problem: Problem, model: ModelHandle, max_tokens
 # %% value
 JUDGE = 'Will these actions lead to a right answer? Think briefly, and end with "Score:" and a number from 0 to 10.'
 SAMPLE_SCORES = (
-    *("Who wrote Dune?\n\nActions:\nsearch[dunes] -> Nothing found.", "It has learnt nothing. Score: 2"),
-    *("How old is Mo's sister?\n\nActions:\nlookup[Mo] -> Sister: Liv.", "Only her age is missing. Score: 8"),
+    "Who wrote Dune?\n\nActions:\nsearch[dunes] -> Nothing found.",
+    "It has learnt nothing. Score: 2",
+    "How old is Mo's sister?\n\nActions:\nlookup[Mo] -> Sister: Liv.",
+    "Only her age is missing. Score: 8",
 )
 
 
@@ -82,19 +88,43 @@ def value(node: Node, asked: str, sample_scores: Sequence[str], model: ModelHand
 
 # %% expand
 def expand(leaf: Node, play: Callable[[Node], Node], judge: Callable[[Node], float], samples: int) -> None:
-    sampled = [play(leaf) for _ in range(samples)]
-    leaf.children = list({child.path: child for child in sampled}.values())  # The same action twice is one child.
+    distinct = {}
+    for _ in range(samples):
+        child = play(leaf)
+        distinct[child.path] = child  # The same action twice is one child.
+    leaf.children = list(distinct.values())
     for child in leaf.children:
         # An answer needs no opinion: it goes to the front, and the checker settles it.
         child.total = 1.0 if child.answer else judge(child)
 
 
+def can_go_on(node: Node, max_steps: int) -> bool:
+    return node.answer is None and len(node.path) <= max_steps
+
+
+def most_promising(children: Sequence[Node]) -> Node:
+    answers = [child for child in children if child.answer]
+    return answers[0] if answers else max(children, key=lambda child: child.total)
+
+
+def roll_out(node: Node, play: Callable[[Node], Node], max_steps: int) -> Node:
+    """Plays on to the end. These moves are not kept in the tree."""
+    while can_go_on(node, max_steps):
+        node = play(node)
+    return node
+
+
+# %% bookkeeping
 def snapshot(node: Node) -> list[tuple[tuple[str, ...], int, float]]:
-    below = [entry for child in node.children for entry in snapshot(child)]
-    return [(node.path, node.visits, node.total / node.visits), *below]
+    """Each node's path, visits and mean value, for drawing the tree later."""
+    entries = [(node.path, node.visits, node.total / node.visits)]
+    for child in node.children:
+        entries += snapshot(child)
+    return entries
 
 
 def checked(problem: Problem, *counts: int) -> Checker:
+    """The problem's checker, or an error if the search could not run."""
     if problem.checker is None or not problem.tools:
         raise ValueError("LATS needs tools to act with, and a checker for its reward: give the Task both.")
     if min(counts) < 1:
@@ -104,38 +134,37 @@ def checked(problem: Problem, *counts: int) -> Checker:
 
 # %% lats
 def lats(
-    problem: Problem,
-    model: ModelHandle,
-    *,
-    iterations: int = 10,
-    samples: int = 3,
-    exploration: float = 1.0,
-    sample_scores: Sequence[str] = SAMPLE_SCORES,
-    max_steps: int = 10,
-    max_calls: int = 100,
+    problem: Problem, model: ModelHandle, *, iterations: int = 10, samples: int = 3, exploration: float = 1.0,
+    sample_scores: Sequence[str] = SAMPLE_SCORES, max_steps: int = 10, max_calls: int = 100,
     max_tokens: int | None = None,
-) -> str:
-    """The reward is the task's checker. No iteration starts once `max_calls` calls have been made."""
-    checker, last_call = checked(problem, iterations, samples, max_steps), model.usage.calls + max_calls
-    root, reflections, last_answer = Node(problem.tools), list[str](), None
+) -> str:  # fmt: skip
+    """Searches for an answer that the task's checker accepts. No iteration starts after `max_calls` calls."""
+    checker = checked(problem, iterations, samples, max_steps)
+    last_call = model.usage.calls + max_calls
+    root = Node(problem.tools)
+    reflections: list[str] = []
+    last_answer = None
     for iteration in range(1, iterations + 1):
         asked = with_notes(problem.question, reflections[-3:])
         play = partial(act, asked=asked, problem=problem, model=model, max_tokens=max_tokens)
         judge = partial(value, asked=asked, sample_scores=sample_scores, model=model, max_tokens=max_tokens)
+
         path = select(root, exploration)
-        if path[-1].answer is None and len(path[-1].path) <= max_steps:
-            expand(path[-1], play, judge, samples)
-            path.append(max(path[-1].children, key=lambda child: (child.answer is not None, child.total)))
-        end = path[-1]
-        while end.answer is None and len(end.path) <= max_steps:  # The rollout, which is not kept in the tree.
-            end = play(end)
-        check = Check.of(end.answer is not None and checker.accepts(end.answer))
-        path[-1].exhausted = end is path[-1]
-        backpropagate(path, reward := float(check.passed))
-        model.note("iteration", f"{iteration}: reward {reward:g}", tree=snapshot(root), chosen=path[-1].path)
-        last_answer = end.answer or last_answer
-        if reward:
+        leaf = path[-1]
+        if can_go_on(leaf, max_steps):
+            expand(leaf, play, judge, samples)
+            leaf = most_promising(leaf.children)
+            path.append(leaf)
+        leaf.exhausted = not can_go_on(leaf, max_steps)
+        end = roll_out(leaf, play, max_steps)
+        check = Check.of(checker.accepts(end.answer)) if end.answer else Check(False)
+        reward = 1.0 if check.passed else 0.0
+        backpropagate(path, reward)
+        model.note("iteration", f"{iteration}: reward {reward:g}", tree=snapshot(root), chosen=leaf.path)
+
+        if check.passed:
             return str(end.answer)
+        last_answer = end.answer or last_answer
         if root.exhausted or model.usage.calls >= last_call or iteration == iterations:
             break
         reflections.append("- " + reflect(problem.question, "\n".join(end.path), model, check.reason))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from statistics import mean
 from typing import Any
 
 from reasoning_cookbook.branches import thread_map
@@ -21,9 +20,9 @@ def fit(runs: Mapping[str, Sequence[Run]], neighbours: int = 10) -> Callable[[st
 
     def choose(question: str) -> str:
         words = _words(question)
-        nearest = sorted(range(len(known)), key=lambda at: -len(words & known[at]) / (len(words | known[at]) or 1))
-        similar = {arm: [own[at] for at in nearest[:neighbours]] for arm, own in runs.items()}
-        return max(similar, key=lambda arm: _merit(similar[arm]))
+        by_likeness = sorted(range(len(known)), key=lambda at: _overlap(words, known[at]), reverse=True)
+        nearest = by_likeness[:neighbours]
+        return max(runs, key=lambda arm: _merit([runs[arm][at] for at in nearest]))
 
     return choose
 
@@ -32,8 +31,14 @@ def _words(question: str) -> set[str]:
     return set(re.findall(r"[^\W\d]+", question.casefold()))
 
 
-def _merit(runs: Sequence[Run]) -> tuple[int, float]:
-    return sum(bool(run.correct) for run in runs), -mean(run.usage.tokens for run in runs)
+def _overlap(first: set[str], second: set[str]) -> float:
+    return len(first & second) / max(len(first | second), 1)
+
+
+def _merit(runs: Sequence[Run]) -> tuple[int, int]:
+    right = sum(1 for run in runs if run.correct)
+    tokens = sum(run.usage.tokens for run in runs)
+    return right, -tokens
 
 
 # %% cascade
@@ -42,7 +47,8 @@ def cascade(
 ) -> str:
     """Takes k cheap samples if they all agree, and otherwise pays for `escalate` as well."""
     replies = thread_map(lambda _: sample(problem, model, max_tokens), range(k))
-    if [votes for _, votes in tally(replies, problem)] == [k]:
+    counts = [votes for _, votes in tally(replies, problem)]
+    if counts == [k]:
         return replies[0]
     model.note("escalated", "The samples disagree.")
     return str(escalate(problem, model))

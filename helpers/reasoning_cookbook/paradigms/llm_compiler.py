@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 
-from reasoning_cookbook.core import Example, Outcome, Problem, Stop
+from reasoning_cookbook.core import Example, Move, Outcome, Problem, Stop
 from reasoning_cookbook.model.handle import ModelHandle, despite_broken_streams
 from reasoning_cookbook.paradigms.asking import call_advice, sample_call, shows_calls
 from reasoning_cookbook.paradigms.judgements import asks_for_new_plan
@@ -41,22 +40,34 @@ def report(question: str, log: Sequence[str]) -> str:
 
 
 # %% compiler_examples
+def rounds_of(example: Example) -> list[dict[int, Move]]:
+    """Each plan's tool calls, by their step number."""
+    rounds: dict[int, dict[int, Move]] = {}
+    for number, move in enumerate(example.moves, 1):
+        if move.tool:
+            rounds.setdefault(move.round, {})[number] = move
+    return list(rounds.values())
+
+
 def example_turns(examples: Sequence[Example]) -> tuple[list[str], list[str]]:
     """The worked examples as the planner's earlier turns, and as the joiner's."""
     planner: list[str] = []
     joiner: list[str] = []
     for example in examples:
         log: list[str] = []
-        numbered = [(number, move) for number, move in enumerate(example.moves, 1) if move.tool]
-        for index, (_, group) in enumerate(groupby(numbered, key=lambda pair: pair[1].round)):
-            moves = dict(group)
-            if index:
-                joiner[-1] = f"Replan: {moves[min(moves)].thought}"
-            prompt = report(example.question, log + (joiner[-1:] if index else []))
-            calls = [f"{n}. {move.tool}({json.dumps(move.argument.replace('#', '$'))})" for n, move in moves.items()]
-            planner += [prompt, "\n".join([*calls, f"{max(moves) + 1}. join()"])]
-            for call, move in zip(calls, moves.values(), strict=True):
-                log.append(f"{call} -> {move.observation}")
+        for moves in rounds_of(example):
+            if log:  # The joiner's last word was not the answer, then, but a request for this round.
+                request = f"Replan: {moves[min(moves)].thought}"
+                joiner[-1] = request
+                planner.append(report(example.question, [*log, request]))
+            else:
+                planner.append(example.question)
+            calls = []
+            for number, move in moves.items():
+                argument = json.dumps(move.argument.replace("#", "$"))
+                calls.append(f"{number}. {move.tool}({argument})")
+                log.append(f"{calls[-1]} -> {move.observation}")
+            planner.append("\n".join([*calls, f"{max(moves) + 1}. join()"]))
             joiner += [report(example.question, log), f"Answer: {example.answer}"]
     return planner, joiner
 
@@ -104,19 +115,18 @@ def llm_compiler(
     results: list[StepResult] = []
     log: list[str] = []
     feedback: list[str] = []
-
-    def join(instruction: Sequence[str] = ()) -> tuple[str, bool]:
-        prompt = [*joiner_turns, report(problem.question, [*log, *instruction])]
-        reply = model.ask(prompt, system=JOINER, max_tokens=max_tokens, name="joiner")
-        return reply, asks_for_new_plan(reply)
-
     for round_number in range(1, max_rounds + 1):
         prompt = [*planner_turns, report(problem.question, log + feedback)]
         new = plan_and_run(problem, model, prompt, results, streamed=streamed, workers=workers, max_tokens=max_tokens)
         results += new
-        log += [f"{result.step.name}. {result.step.text} -> {result.observation}" for result in new] or [NOTHING_TO_ADD]
-        decision, wants_new_plan = join([MUST_FINISH] if round_number == max_rounds else [])
-        if not wants_new_plan:
+        log += [f"{result.step.name}. {result.step.text} -> {result.observation}" for result in new]
+        if not new:
+            log.append(NOTHING_TO_ADD)
+        if round_number == max_rounds:
+            log.append(MUST_FINISH)
+        prompt = [*joiner_turns, report(problem.question, log)]
+        decision = model.ask(prompt, system=JOINER, max_tokens=max_tokens, name="joiner")
+        if not asks_for_new_plan(decision):
             return decision
         feedback = [decision]
     raise Stop(Outcome.STEP_LIMIT, f"The joiner still wanted a new plan after round {max_rounds}.")

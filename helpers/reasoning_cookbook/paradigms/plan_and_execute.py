@@ -1,7 +1,6 @@
 """Plan-and-execute: a planner writes steps in words, and an executor with tools follows them or asks for new ones."""
 
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 from reasoning_cookbook.core import Example, Move, Problem, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
@@ -27,20 +26,27 @@ def replan_request(question: str, plan: str, log: Sequence[Move], reason: str) -
 
 
 # %% planner_examples
+def plan_in_words(example: Example, round_number: int) -> str:
+    thoughts = [move.thought for move in example.moves if move.tool and move.round == round_number]
+    return "\n".join(f"{number}. {thought}" for number, thought in enumerate(thoughts, 1))
+
+
 def split_example(example: Example) -> tuple[list[str], Example]:
     """A worked example as the planner's earlier turns, and as the executor's example."""
-    rounds = groupby([move for move in example.moves if move.tool], key=lambda move: move.round)
-    plans = {at: "\n".join(f"{n}. {move.thought}" for n, move in enumerate(moves, 1)) for at, moves in rounds}
-    if not plans:
+    plan = first_plan = plan_in_words(example, 1)
+    if not plan:
         return [], example
-    turns, moves = [example.question, plans[1]], list[Move]()
+    turns = [example.question, plan]
+    moves: list[Move] = []
     for done, move in enumerate(example.actions):
-        if moves and move.round > moves[-1].round:
+        if moves and move.round > moves[-1].round:  # The last result spoiled the plan.
             reason = moves[-1].result
-            turns += [replan_request(example.question, turns[-1], example.actions[:done], reason), plans[move.round]]
-            moves.append(Move("The plan cannot work.", "replan", reason, f"The new plan:\n{turns[-1]}"))
+            turns.append(replan_request(example.question, plan, example.actions[:done], reason))
+            plan = plan_in_words(example, move.round)
+            turns.append(plan)
+            moves.append(Move("The plan cannot work.", "replan", reason, f"The new plan:\n{plan}"))
         moves.append(move)
-    return turns, Example(with_plan(example.question, plans[1]), example.answer, [*moves, Move(example.conclusion)])
+    return turns, Example(with_plan(example.question, first_plan), example.answer, [*moves, Move(example.conclusion)])
 
 
 # %% plan_and_execute
@@ -61,7 +67,8 @@ def plan_and_execute(
     def write_plan(prompt: str, name: str) -> str:
         return model.ask([*planner_turns, prompt], system=system, max_tokens=max_tokens, name=name)
 
-    plans, log = [write_plan(problem.question, "planner")], list[Move]()
+    plans = [write_plan(problem.question, "planner")]
+    log: list[Move] = []
 
     @tool
     def replan(reason: str) -> str:
@@ -71,6 +78,7 @@ def plan_and_execute(
         plans.append(write_plan(replan_request(problem.question, plans[-1], log, reason), "replanner"))
         return f"The new plan:\n{plans[-1] or 'Nothing is left to do. Answer from the results so far.'}"
 
-    tools = [*(logged(each, log) for each in problem.tools), replan]
-    task = Problem(with_plan(problem.question, plans[0]), tools, [example for _, example in split], kind=problem.kind)
+    tools = [logged(each, log) for each in problem.tools] + [replan]
+    examples = [example for _, example in split]
+    task = Problem(with_plan(problem.question, plans[0]), tools, examples, kind=problem.kind)
     return executor(task, model, max_steps=max_steps, max_tokens=max_tokens)

@@ -56,8 +56,10 @@ def attempt(name: str, problem: Problem, model: ModelHandle, strategies: Strateg
     if missing := lacking(strategies[name], problem):
         raise Stop(Outcome.NO_ANSWER, f"{name} needs {in_words(missing)}.")
     settings = dict(options.get(name, {}))
-    reply = str(strategies[name](problem, model.using(settings.pop("model", None)), **settings) or "")
-    if not reply.strip() or (re.search(r"answer\W*$", reply, re.IGNORECASE) and extract_answer(reply) is None):
+    own_model = model.using(settings.pop("model", None))
+    reply = str(strategies[name](problem, own_model, **settings) or "")
+    trails_off = re.search(r"answer\W*$", reply, re.IGNORECASE) and extract_answer(reply) is None
+    if not reply.strip() or trails_off:
         raise Stop(Outcome.NO_ANSWER, f"{name} gave no answer.")
     return reply
 
@@ -78,10 +80,13 @@ def router(
     strategies: Strategies | None = None,
 ) -> str:
     """`routes` and `strategies` add to the defaults. `options` has each strategy's settings, `model` among them."""
-    routes, strategies, options = {**ROUTES, **(routes or {})}, {**STRATEGIES, **(strategies or {})}, options or {}
+    routes = {**ROUTES, **(routes or {})}
+    strategies = {**STRATEGIES, **(strategies or {})}
+    options = options or {}
     if unknown := routes.keys() - ROUTES.keys():
         raise ValueError(f"There is no kind of question {min(unknown)!r}. Choose from: {', '.join(ROUTES)}.")
-    if unknown := {name for name in [strategy, fallback, *routes.values(), *options] if name} - strategies.keys():
+    named = {name for name in [strategy, fallback, *routes.values(), *options] if name}
+    if unknown := named - strategies.keys():
         raise ValueError(f"There is no strategy {min(unknown)!r}. Choose from: {', '.join(strategies)}.")
     chosen = strategy or routes[classify(problem.question)]
     untouched = replace(problem, tools=copy_tools(problem.tools))
@@ -119,7 +124,8 @@ def agent(
         problem.question, system=SPLIT.format(max_subtasks), max_tokens=max_tokens, name="split", partial_ok=True
     )
     subtasks = subtasks_in(listed)[:max_subtasks] or [problem.question]
-    routes, done = {**ROUTES, **(routing.get("routes") or {})}, list[str]()
+    routes = {**ROUTES, **(routing.get("routes") or {})}
+    done: list[str] = []
     for subtask in subtasks:
         asked = "\n\n".join([f"The whole task: {problem.question}", *done, f"Do only this part: {subtask}"])
         settings = routing | {"strategy": routing.get("strategy") or routes[classify(subtask)]}

@@ -36,8 +36,11 @@ def tally(replies: Sequence[str], problem: Problem | None = None) -> list[tuple[
 
 def is_decided(replies: Sequence[str], k: int, problem: Problem | None = None) -> bool:
     """Whether the leader would win even if every sample still to come went to its nearest rival."""
-    leader, rival, *_ = [votes for _, votes in tally(replies, problem)] + [0, 0]
-    return leader > rival + k - len(replies)
+    counts = [votes for _, votes in tally(replies, problem)]
+    leader = counts[0] if counts else 0
+    rival = counts[1] if len(counts) > 1 else 0
+    still_to_come = k - len(replies)
+    return leader > rival + still_to_come
 
 
 # %% self_consistency
@@ -57,7 +60,8 @@ def self_consistency(
         # No vote is decided before half of its samples are in, so those can be drawn together.
         wanted = max(k // 2 + 1 - len(replies), 1) if stop_early else k
         replies += thread_map(lambda _: sample(problem, model, max_tokens), range(wanted), workers, first=len(replies))
-    if not (votes := tally(replies, problem)):
+    votes = tally(replies, problem)
+    if not votes:
         raise Stop(Outcome.NO_ANSWER, f"None of the {k} samples gave an answer.")
     winner, count = votes[0]
     model.note("tally", f"{count} of {len(replies)} samples agree on {winner}.")

@@ -43,8 +43,12 @@ def critique(
     question: str, history: Sequence[str], samples: Sequence[Sample], critic: ModelHandle, max_tokens: int | None
 ) -> str:
     """`history` is drafts and critiques by turns, so the critic sees what it said before."""
-    turns = [turn for each in samples for turn in (REVIEW.format(each.question, each.draft), each.critique)]
-    turns += [said if at % 2 else REVIEW.format(question, said) for at, said in enumerate(history)]
+    turns = []
+    for sample in samples:
+        turns += [REVIEW.format(sample.question, sample.draft), sample.critique]
+    for at, said in enumerate(history):
+        is_draft = at % 2 == 0
+        turns.append(REVIEW.format(question, said) if is_draft else said)
     return critic.ask(turns, system=CRITIC, max_tokens=max_tokens, name="critic", partial_ok=True)
 
 
@@ -60,11 +64,14 @@ REVISE = "Feedback: {}\n\nGive the whole reply again, improved, in the same form
 def revise(
     question: str, history: Sequence[str], samples: Sequence[Sample], model: ModelHandle, max_tokens: int | None
 ) -> str:
-    shown = [each for each in samples if each.revision]
-    turns = [
-        turn for each in shown for turn in (each.question, each.draft, REVISE.format(each.critique), each.revision)
-    ]
-    turns += [question, *(REVISE.format(said) if at % 2 else said for at, said in enumerate(history))]
+    turns = []
+    for sample in samples:
+        if sample.revision:
+            turns += [sample.question, sample.draft, REVISE.format(sample.critique), sample.revision]
+    turns.append(question)
+    for at, said in enumerate(history):
+        is_draft = at % 2 == 0
+        turns.append(said if is_draft else REVISE.format(said))
     return model.ask(turns, max_tokens=max_tokens, name="revision")
 
 

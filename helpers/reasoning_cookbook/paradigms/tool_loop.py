@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from itertools import count
 
 from reasoning_cookbook.core import Example, Move, Outcome, Problem, Stop, Tool, ToolError
 from reasoning_cookbook.model.handle import ModelHandle
@@ -18,13 +17,21 @@ NO_TOOLS = "Answer the question. End with {}."
 THINK_FIRST = f'{PLAIN}\nBefore each tool call, write "Thought: ..." with what you know and what you need next.'
 
 
+def loop_prompt(problem: Problem, thoughts: bool) -> str:
+    ending = answer_line(problem.kind)
+    if thoughts:
+        return THINK_FIRST.format(ending)
+    return PLAIN.format(ending) if problem.tools else NO_TOOLS.format(ending)
+
+
 # %% native_examples
 def batches(example: Example, parallel: bool) -> list[list[Move]]:
     """The example's calls, by turn. In parallel, a call joins the turn before unless it uses an earlier result."""
     written = {(move.tool, move.argument) for move in example.moves}  # A reference makes an action differ from these.
     turns: list[list[Move]] = []
     for move in example.actions:
-        if parallel and turns and (move.tool, move.argument) in written and move.round == turns[-1][-1].round:
+        is_independent = (move.tool, move.argument) in written
+        if parallel and turns and is_independent and move.round == turns[-1][-1].round:
             turns[-1].append(move)
         else:
             turns.append([move])
@@ -35,12 +42,13 @@ def native_turns(
     example: Example, label: str, tools: Sequence[Tool], thoughts: bool, parallel: bool = False
 ) -> list[Block]:
     turns: list[Block] = [{"role": "user", "content": example.question}]
-    numbers = count()
+    calls = 0
     for batch in batches(example, parallel):
         said: list[Block] = [{"type": "text", "text": f"Thought: {batch[0].thought}\n"}] if thoughts else []
         results = []
         for move in batch:
-            tool, name = find_tool(str(move.tool), tools), f"{label}_{next(numbers)}"
+            tool, name = find_tool(str(move.tool), tools), f"{label}_{calls}"
+            calls += 1
             said += [{"type": "tool_use", "id": name, "name": tool.name, "input": read_arguments(move.argument, tool)}]
             results += [{"type": "tool_result", "tool_use_id": name, "content": move.observation}]
         turns += [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
@@ -76,8 +84,8 @@ def tool_loop(
     """
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
-    tools, prompt = problem.tools, THINK_FIRST if thoughts else PLAIN
-    system = (prompt if tools or thoughts else NO_TOOLS).format(answer_line(problem.kind))
+    tools = problem.tools
+    system = loop_prompt(problem, thoughts)
     history: list[Block] = []
     for number, example in enumerate(problem.examples):
         history += native_turns(example, f"example{number}", tools, thoughts, parallel)
@@ -91,7 +99,8 @@ def tool_loop(
             return reply.text
         results = [tool_result(use, tools) for use in reply.tool_uses]
         history += [reply.turn, {"role": "user", "content": results}]  # Thinking blocks go back unchanged.
-        step = as_text([[use["name"], use["input"]] for use in reply.tool_uses] + [r["content"] for r in results])
+        calls = [[use["name"], use["input"]] for use in reply.tool_uses]
+        step = as_text([calls, [result["content"] for result in results]])
         seen[step] += 1
         if seen[step] == max_repeats:
             outcome, why = Outcome.REPEATING, f"The same calls gave the same results {max_repeats} times."

@@ -36,17 +36,22 @@ def grow(
     """The parents' legal and new children with their values, best first. No state is valued twice."""
     children: list[Node] = []
     for parent in parents:
-        room = len(children) + branching
+        kept = 0
         for thought, state in space.propose(parent, branching):
-            if len(children) == room:
+            if kept == branching:
                 break
             child = Node((*parent.path, thought), state)
-            if state is None or state in seen:
-                model.note("illegal" if state is None else "seen before", thought, path=child.path)
+            if state is None:
+                model.note("illegal", thought, path=child.path)
+            elif state in seen:
+                model.note("seen before", thought, path=child.path)
             else:
                 seen.add(state)
                 children.append(child)
-    valued = list(zip(space.evaluate(children) if children else [], children, strict=True))
+                kept += 1
+    if not children:
+        return []
+    valued = list(zip(space.evaluate(children), children, strict=True))
     for value, child in valued:
         model.note("thought", f"{child.path[-1]}: {value:.2g}", path=child.path, value=value)
     return sorted(valued, key=lambda pair: -pair[0])
@@ -90,7 +95,8 @@ def free_text(problem: Problem, model: ModelHandle, depth: int, max_tokens: int 
     def propose(node: Node, count: int) -> list[tuple[str, Hashable]]:
         prompt = NEXT.format(problem.question, "\n".join(node.path) or "(none)", len(node.path) + 1, depth)
         ask = partial(model.ask, prompt, max_tokens=max_tokens, name="sample", partial_ok=True)
-        return [(text, (*node.path, text) if text else None) for text in thread_map(lambda _: ask(), range(count))]
+        thoughts = thread_map(lambda _: ask(), range(count))
+        return [(thought, (*node.path, thought) if thought else None) for thought in thoughts]
 
     def evaluate(nodes: Sequence[Node]) -> list[float]:
         choices = "\n\n".join(f"Choice {n}:\n" + "\n".join(node.path) for n, node in enumerate(nodes, 1))
@@ -125,7 +131,8 @@ def tree_of_thoughts(
     """`width` is the beam's. Once it has made `max_calls` calls it finishes the level it is on, and stops."""
     if method not in METHODS or min(branching, depth, width) < 1:
         raise ValueError(f"Give branching, depth and width of at least 1, and a method from: {', '.join(METHODS)}.")
-    thoughts, last_call = space(problem, model, depth, max_tokens), model.usage.calls + max_calls
+    thoughts = space(problem, model, depth, max_tokens)
+    last_call = model.usage.calls + max_calls
     goal = tree_search(thoughts, model, method, branching, depth, width, floor, last_call)
     if goal is None:
         if model.usage.calls >= last_call:

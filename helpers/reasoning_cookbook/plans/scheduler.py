@@ -24,11 +24,12 @@ def schedule(steps: Iterable[PlanStep], workers: int = 8) -> list[StepResult]:
             return run_step(step, inputs)
 
     with Branches(threads=MAX_STEPS) as branches:
-        in_turn: list[Branch[StepResult]] = []
+        last_in_turn: list[Branch[StepResult]] = []
         for step in steps:
             takes_turns = workers == 1 or step.tool.state is not None  # These keep the plan's order.
-            started[step.name] = branches.start(step.name, run_when_ready, step, in_turn if takes_turns else [])
-            in_turn = [started[step.name]] if takes_turns else in_turn
+            started[step.name] = branches.start(step.name, run_when_ready, step, last_in_turn if takes_turns else [])
+            if takes_turns:
+                last_in_turn = [started[step.name]]
     return sorted((branch.result() for branch in started.values()), key=lambda result: result.step.position)
 
 

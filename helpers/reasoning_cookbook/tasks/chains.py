@@ -50,8 +50,9 @@ def draw(seed: int, steps: int, hard: bool = False) -> Chain:
         longer = Chain(chain.start, [*chain.steps, (sign, operand)])
         *earlier, value = longer.values()
         is_whole = sign != "/" or earlier[-1] % operand == 0
-        has_room = 14 <= value <= ceiling - 40 * (sign == "-")  # An addition must be able to follow a subtraction.
-        if is_whole and has_room and value not in earlier and sign not in [last for last, _ in chain.steps[-1:]]:
+        highest = ceiling - 40 if sign == "-" else ceiling  # An addition must be able to follow a subtraction.
+        last_sign = chain.steps[-1][0] if chain.steps else None
+        if is_whole and 14 <= value <= highest and value not in earlier and sign != last_sign:
             chain = longer
     return chain
 

@@ -4,11 +4,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reasoning_cookbook.core import Run, Step, Usage
-from reasoning_cookbook.views.markup import Html, folded, grid, quiet, text, verbatim
-from reasoning_cookbook.views.trace import reply_of, result_of, step_row, turn_text
+from markupsafe import Markup
 
-_CURRENT = '<span style="background-color:rgba(0,114,178,0.25);padding:1px 4px;font-weight:bold">{}</span>'
+from reasoning_cookbook.core import Run, Step, Usage
+from reasoning_cookbook.money import dollars
+from reasoning_cookbook.views.markup import Html, bold, element, folded, grid, joined, quiet, verbatim
+from reasoning_cookbook.views.trace import heading_of, reply_of, result_of, step_row, turn_text
+
+_CURRENT = "background-color:rgba(0,114,178,0.25);padding:1px 4px;font-weight:bold"
 
 
 def calls_of(run: Run) -> list[list[Step]]:
@@ -24,41 +27,44 @@ def calls_of(run: Run) -> list[list[Step]]:
 
 def call_view(run: Run, number: int) -> Html:
     """The run's result and its call with this number, counted from 1."""
-    heading = f"<b>{text(run.paradigm)}</b> {quiet(f'({run.source})')}{verbatim(run.task.question)}{result_of(run)}"
+    heading = heading_of(run) + result_of(run)
     if not (calls := calls_of(run)):
-        return Html(f"{heading}<p>It made no model call.</p>", f"{run!r} made no model call.")
+        return Html(heading + element("p", "It made no model call."), f"{run!r} made no model call.")
     call, *after = calls[number - 1]
-    rows = [
-        ["<b>calls</b>", _outline(calls, number)],
-        ["<b>tokens</b>", text(_bill(call, sum((own[0].usage for own in calls[:number]), Usage())))],
+    so_far = sum((earlier.usage for earlier, *_ in calls[:number]), Usage())
+    rows: list[Sequence[str]] = [
+        [bold("calls"), _outline(calls, number)],
+        [bold("tokens"), _bill(call, so_far)],
         *_request_rows(call.input, run.task.question),
-        ["<b>reply</b>", reply_of(call)],
+        [bold("reply"), reply_of(call)],
         *map(step_row, after),
     ]
     return Html(grid(rows, heading, widths=[14, 86]), f"Call {number} of {len(calls)} ({call.name}) of {run!r}")
 
 
-def _outline(calls: Sequence[Sequence[Step]], number: int) -> str:
+def _outline(calls: Sequence[Sequence[Step]], number: int) -> Markup:
     labels = [f"{at}.\N{NO-BREAK SPACE}{call.name}" for at, (call, *_) in enumerate(calls, 1)]
-    return " · ".join(_CURRENT.format(text(own)) if at == number else quiet(own) for at, own in enumerate(labels, 1))
+    shown = [quiet(label) for label in labels]
+    shown[number - 1] = element("span", labels[number - 1], style=_CURRENT)
+    return Markup(" · ").join(shown)
 
 
 def _bill(call: Step, so_far: Usage) -> str:
     usage = call.usage
     cached = f" ({usage.cache_read_tokens:,} from the cache)" if usage.cache_read_tokens else ""
     thought = f" ({usage.thinking_tokens:,} of thinking)" if usage.thinking_tokens else ""
-    price = "" if usage.cost_usd is None else f", ${usage.cost_usd:.5f}"
+    price = "" if usage.cost_usd is None else f", {dollars(usage.cost_usd)}"
     return (
         f"{usage.input_tokens:,} in{cached} and {usage.output_tokens:,} out{thought}{price}, "
         f"in {call.end - call.start:.1f} s. The run so far: {so_far.tokens:,} tokens."
     )
 
 
-def _request_rows(request: Mapping[str, Any], question: str) -> list[list[str]]:
+def _request_rows(request: Mapping[str, Any], question: str) -> list[list[Markup]]:
     """The turns before the question are the worked examples. Every call repeats them, so they are folded."""
     turns = [(turn["role"], turn_text(turn)) for turn in request["messages"]]
     first = next((at for at, (_, said) in enumerate(turns) if question in said), len(turns) - 1)
-    earlier = "".join(quiet(role) + verbatim(said) for role, said in turns[:first])
+    earlier = joined(quiet(role) + verbatim(said) for role, said in turns[:first])
     rows = [[quiet("system"), verbatim(request["system"])]] if request.get("system") else []
     rows += [[quiet("earlier turns"), folded(f"show {first}", earlier)]] if first else []
     rows += [[quiet(role), verbatim(said)] for role, said in turns[first:]]

@@ -4,10 +4,10 @@ import base64
 import io
 import re
 from dataclasses import dataclass
-from html import escape
 from itertools import cycle
 from typing import Any
 
+from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
@@ -24,13 +24,13 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
 )
 # From Paul Tol's muted scheme, which was made with the same aim.
 INDIGO, WINE, SAND = "#332288", "#882255", "#C9B458"
-FOREST, VIOLET = "#117733", "#AA4499"
+FOREST, VIOLET, OLIVE = "#117733", "#AA4499", "#999933"
 # Chosen to stay apart, for such readers, from the colours that share a chart with them.
 BROWN, CHARCOAL, LAVENDER, TEAL = "#6B3D08", "#222222", "#B9AEEA", "#14C0D0"
 # A hue is one paradigm's, under each name that it goes by. Controls are grey, sand or charcoal.
 _NAMES = {
     SKY: ["chain-of-thought", "few_shot_cot"],
-    INDIGO: ["self-consistency"],
+    INDIGO: ["self-consistency", "vote of 5"],
     ORANGE: ["Plan-and-Solve", "PS+"],
     RED: ["ReAct"],
     BLUE: ["ReWOO"],
@@ -41,10 +41,11 @@ _NAMES = {
     FOREST: ["Tree of Thoughts"],
     WINE: ["LATS"],
     VIOLET: ["thinking"],
+    OLIVE: ["code as action", "PAL"],
     BROWN: ["router", "keyword router", "fitted router", "cascade"],
-    GREY: ["direct", "few_shot_direct", "no tools", "plain loop", "tool_loop", "first draft", "random values"],
+    GREY: ["direct", "few_shot_direct", "no tools", "first draft", "random values", "thinking off"],
     SAND: ["act-only", "redrafting", "best of k", "best_of", "blind retry"],
-    CHARCOAL: ["last attempt", "per-task best"],
+    CHARCOAL: ["last attempt", "test output alone", "per-task best", "plain loop", "native calls", "tool_loop"],
 }
 _DPI = 144
 _SHOWN_DPI = 96
@@ -76,10 +77,11 @@ class Picture:
         Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(image, format="png")
         return image.getvalue(), {"width": round(self.figure.get_figwidth() * _SHOWN_DPI)}
 
-    def as_img(self) -> str:
+    def as_img(self) -> Markup:
         image, size = self._repr_png_()
         source = f"data:image/png;base64,{base64.b64encode(image).decode()}"
-        return f'<img src="{source}" width="{size["width"]}" style="max-width:100%" alt="{escape(self.description)}">'
+        tag = Markup('<img src="{}" width="{}" style="max-width:100%" alt="{}">')
+        return tag.format(source, size["width"], self.description)
 
     def __repr__(self) -> str:
         return self.description

@@ -6,10 +6,10 @@ from statistics import mean
 
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
+from reasoning_cookbook.analysis.trials import chance_by_trial, solved_by_trial
 from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.statistics import wilson
-from reasoning_cookbook.evaluation.trials import chance_by_trial, solved_by_trial
 from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure
 
 _THOUSANDS = "{x:,.0f}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from matplotlib.patches import Patch
 
-from reasoning_cookbook.evaluation.timelines import Timeline
+from reasoning_cookbook.analysis.timelines import Timeline
 from reasoning_cookbook.plans.steps import PlanStep, dependency_order
 from reasoning_cookbook.views.canvas import BLUE, GREEN, GREY, Picture, new_figure
 from reasoning_cookbook.views.markup import Html, table
@@ -24,7 +24,7 @@ def plan_graph(plan: Sequence[PlanStep], source: str) -> Picture:
     boxes = {}
     for x, column in enumerate(columns):
         for row, step in enumerate(column):
-            label = textwrap.fill(f"{step.name}. {step.text}", max(80 // len(columns), 12), max_lines=3)
+            label = textwrap.fill(f"{step.name}. {step.text}", max(80 // len(columns), 12))
             y = row - (len(column) - 1) / 2 - 0.5 * (x % 2 == 1 and len(column) < tallest - 1)  # Clear of long arrows.
             box = {
                 "boxstyle": "round,pad=0.45",

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, zip_longest
 from pathlib import Path
 
+from markupsafe import Markup
+
 from reasoning_cookbook.core import Run, as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.markup import Html, folded, grid, quiet, shortened, text
+from reasoning_cookbook.plurals import counted
+from reasoning_cookbook.views.markup import Html, bold, element, folded, grid, joined, quiet, shortened
 from reasoning_cookbook.views.scoreboard import score_table
 from reasoning_cookbook.whole_files import whole_file
 
@@ -32,9 +35,9 @@ def disagreements(comparison: Comparison, first: str, second: str, limit: int = 
     summary = (
         f"They disagree on {len(pairs)} tasks. Only {first} is right on {only_first}, only {second} on {only_second}."
     )
-    more = f" The first {limit} are shown." * (len(pairs) > limit)
+    more = f" The first {limit} are shown." if len(pairs) > limit else ""
     items = [folded(_title(pair), grid([list(map(as_html, pair))], "", widths=[50, 50])) for pair in pairs[:limit]]
-    return Html(f"<p>{text(summary + more)}</p>{''.join(items)}", summary)
+    return Html(element("p", summary + more) + joined(items), summary)
 
 
 def _title(runs: Sequence[Run]) -> str:
@@ -47,7 +50,7 @@ def setting(comparison: Comparison) -> str:
     tasks = [run.task for run in comparison[comparison.arms[0]]]
     count = len({(task.question, task.gold) for task in tasks})
     files = ", ".join(dict.fromkeys(task.file for task in tasks if task.file))
-    what = f"{count:,} task{'s' * (count != 1)} {f'from {files}' if files else 'given in Python'}"
+    what = f"{counted(count, 'task')} {f'from {files}' if files else 'given in Python'}"
     if len(tasks) > count:
         what += f", in {len(tasks):,} runs an arm"
     when = f"Run on {comparison.date}" if comparison.date else "Run"
@@ -60,8 +63,8 @@ def setting(comparison: Comparison) -> str:
 def write_report(comparison: Comparison, path: str | Path, *, chart: bool = True) -> None:
     """One HTML file with no scripts, which loads nothing from anywhere. It holds your questions and the replies."""
     decision, *gaps = comparison.verdict.splitlines()
-    parts = [f"<p>{quiet(setting(comparison))}</p>", f"<p><b>{text(decision)}</b></p>"]
-    parts += [*(f"<p>{text(line)}</p>" for line in gaps), score_table(comparison).markup]
+    parts = [element("p", quiet(setting(comparison))), element("p", bold(decision))]
+    parts += [*(element("p", line) for line in gaps), score_table(comparison).markup]
     if chart:
         from reasoning_cookbook.views.frontier import frontier_chart  # Importing matplotlib takes half a second.
 
@@ -69,21 +72,21 @@ def write_report(comparison: Comparison, path: str | Path, *, chart: bool = True
     if len(comparison.arms) > 1:
         parts += _disputes(comparison)
     with whole_file(Path(path)) as file:
-        file.write(_PAGE.format("\n".join(parts)))
+        file.write(_PAGE.format(Markup("\n").join(parts)))
 
 
-def _disputes(comparison: Comparison) -> list[str]:
+def _disputes(comparison: Comparison) -> list[Markup]:
     by_task = list(zip(*(comparison[arm] for arm in comparison.arms), strict=True))
     disputed = [by_task[at] for at in dict.fromkeys(_in_order_of_weight(comparison))]
     traced, listed = disputed[:_TRACED_TASKS], disputed[_TRACED_TASKS:]
-    count = f"{len(disputed):,} task{'s' * (len(disputed) != 1)}. Those that bear most on the verdict come first."
-    parts = ["<h2>Where the arms disagree</h2>", f"<p>{quiet(count)}</p>"]
+    count = f"{counted(len(disputed), 'task')}. Those that bear most on the verdict come first."
+    parts = [element("h2", "Where the arms disagree"), element("p", quiet(count))]
     for runs in traced:
         rows = [list(map(as_html, runs[at : at + 2])) for at in range(0, len(runs), 2)]
         parts.append(folded(_title(runs), grid(rows, "", widths=[50, 50])))
     if listed:
-        titles = "".join(f"<li>{text(_title(runs))}</li>" for runs in listed)
-        parts.append(folded(f"{len(listed):,} more, without their traces", f"<ul>{titles}</ul>"))
+        titles = [element("li", _title(runs)) for runs in listed]
+        parts.append(folded(f"{len(listed):,} more, without their traces", element("ul", *titles)))
     return parts
 
 

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from markupsafe import Markup
+
 from reasoning_cookbook.core import as_html
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.money import dollars
+from reasoning_cookbook.plurals import counted
 from reasoning_cookbook.views.markup import Html, table
 
 
@@ -54,7 +57,7 @@ def caption(comparison: Comparison, full: bool = True) -> str:
     extra = "; an extra right answer is one beyond the cheapest arm's" if full else ""
     if (judged := comparison.judge_usage).calls:
         bill = dollars(judged.cost_usd) if judged.cost_usd is not None else f"{judged.tokens:,} tokens"
-        extra += f"; the judge's {judged.calls:,} call{'s' * (judged.calls != 1)} took {bill}, in no arm's cost"
+        extra += f"; the judge's {counted(judged.calls, 'call')} took {bill}, in no arm's cost"
     return f"{comparison.source}; tokens are means a run{extra}"
 
 
@@ -63,7 +66,7 @@ def score_table(comparison: Comparison, full: bool = True) -> Html:
 
 
 @as_html.register
-def _scoreboard(comparison: Comparison) -> str:
+def _scoreboard(comparison: Comparison) -> Markup:
     # A local server's latency is mostly that of the other runs which shared it.
     return score_table(comparison, full=comparison.priced).markup
 

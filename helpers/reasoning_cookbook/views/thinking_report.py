@@ -1,7 +1,7 @@
 """What more thinking bought, and where it was spent."""
 
+from reasoning_cookbook.analysis.acting import THINKING_PLACES, thinking_by_place
 from reasoning_cookbook.core import Outcome
-from reasoning_cookbook.evaluation.acting import THINKING_PLACES, thinking_by_place
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.money import dollars
 from reasoning_cookbook.views.markup import Html, table

@@ -4,8 +4,12 @@ import textwrap
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from reasoning_cookbook.core import Run
+from reasoning_cookbook.plurals import counted
 from reasoning_cookbook.views.canvas import BLUE, GREEN, GREY, RED, Picture, new_figure
+from reasoning_cookbook.views.markup import Html, bold, element, joined, quiet, verbatim
 
 Path = tuple[str, ...]
 _STYLES = {
@@ -17,6 +21,7 @@ _STYLES = {
     "seen before": (GREY, ":", 0.9),
 }
 _LABEL_CHARS = 96
+_MOST_LINES, _MOST_INCHES = 5, 30
 
 
 class Drawn(NamedTuple):
@@ -24,7 +29,7 @@ class Drawn(NamedTuple):
     style: str
 
 
-def thought_tree(run: Run, expansions: int | None = None) -> Picture:
+def thought_tree(run: Run, expansions: int | None = None) -> Picture | Html:
     """A Tree of Thoughts run, after so many nodes had been expanded, or at its end."""
     nodes: dict[Path, Drawn] = {(): Drawn("", "not grown")}
     expanded = 0
@@ -41,10 +46,10 @@ def thought_tree(run: Run, expansions: int | None = None) -> Picture:
             nodes[path] = Drawn(f"value {step.input['value']:.2g}", "not grown")
         else:
             nodes.setdefault(path, Drawn(step.name, step.name))
-    return _draw(nodes, f"The tree after {expanded} expansion{'s' * (expanded != 1)}", run.source)
+    return _draw(nodes, f"The tree after {counted(expanded, 'expansion')}", run.source)
 
 
-def visit_tree(run: Run, iteration: int) -> Picture:
+def visit_tree(run: Run, iteration: int) -> Picture | Html:
     """A LATS run after that iteration, counted from 1, with each node's visits and mean value."""
     iterations = run.named("iteration")[:iteration]
     if not iterations:
@@ -58,7 +63,8 @@ def visit_tree(run: Run, iteration: int) -> Picture:
     return _draw(nodes, f"After iteration {iterations[-1].output}", run.source)
 
 
-def _draw(nodes: Mapping[Path, Drawn], title: str, source: str) -> Picture:
+def _draw(nodes: Mapping[Path, Drawn], title: str, source: str) -> Picture | Html:
+    """A picture, or an outline if a picture has no room for all of the text."""
     rows: dict[Path, float] = {}
     leaves = 0
 
@@ -71,11 +77,13 @@ def _draw(nodes: Mapping[Path, Drawn], title: str, source: str) -> Picture:
     place(())
     columns = max(map(len, nodes)) + 1
     width = _LABEL_CHARS // max(columns, 3)
-    labels = {
-        path: textwrap.fill(path[-1] if path else "start", width, max_lines=3, placeholder="...") for path in nodes
-    }
+    labels = {path: textwrap.fill(path[-1] if path else "start", width) for path in nodes}
     lines = 2 + max(label.count("\n") for label in labels.values())
-    figure, (panel,) = new_figure(title, source, height=min(1.1 + (0.14 * lines + 0.2) * leaves, 30))
+    height = 1.1 + (0.14 * lines + 0.2) * leaves
+    if lines > _MOST_LINES or height > _MOST_INCHES:
+        markup = joined([bold(title), " ", quiet(f"({source})"), _outline(nodes, ())])
+        return Html(markup, _in_words(nodes, title))
+    figure, (panel,) = new_figure(title, source, height=height)
     panel.set(xlim=(-0.35, max(columns, 3) - 0.45), ylim=(leaves + 0.5, 0.5))
     panel.axis("off")
     for path, node in nodes.items():
@@ -92,5 +100,21 @@ def _draw(nodes: Mapping[Path, Drawn], title: str, source: str) -> Picture:
     used = [style for style in _STYLES if any(node.style == style for node in nodes.values())]
     keys = [panel.plot([], [], color=_STYLES[s][0], linestyle=_STYLES[s][1], linewidth=_STYLES[s][2])[0] for s in used]
     figure.legend(keys, used, loc="upper right", ncols=len(used), frameon=False, fontsize=8)
+    return Picture(figure, _in_words(nodes, title))
+
+
+def _outline(nodes: Mapping[Path, Drawn], parent: Path) -> Markup:
+    children = []
+    for path, node in nodes.items():
+        if path and path[:-1] == parent:
+            colour, dashes, _ = _STYLES[node.style]
+            line = "solid" if dashes == "-" else "dashed"
+            style = f"margin:6px 0 6px 12px;padding-left:8px;border-left:3px {line} {colour}"
+            caption = quiet(f"step {len(path)}: {node.caption}, {node.style}")
+            children.append(element("div", caption, verbatim(path[-1]), _outline(nodes, path), style=style))
+    return joined(children)
+
+
+def _in_words(nodes: Mapping[Path, Drawn], title: str) -> str:
     data = "; ".join(f"{path[-1][:40]} ({node.caption}, {node.style})" for path, node in nodes.items() if path)
-    return Picture(figure, f"{title}: {data}")
+    return f"{title}: {data}"

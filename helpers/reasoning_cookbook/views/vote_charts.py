@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
+from reasoning_cookbook.analysis.voting import SimulatedVote
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.evaluation.voting import SimulatedVote
 from reasoning_cookbook.views.canvas import GREY, INDIGO, RED, Picture, new_figure
 
 

@@ -4,36 +4,47 @@ from collections.abc import Callable
 from typing import Any
 
 import ipywidgets
-from IPython.core.formatters import DisplayFormatter
+from IPython.display import display
 
 from reasoning_cookbook.views.canvas import Picture
-from reasoning_cookbook.views.markup import Html
+from reasoning_cookbook.views.markup import Html, element
 
 WHOLE_LABEL = {"description_width": "initial"}
+_WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# A saved notebook keeps a widget's place but not the widget, and JupyterLab would show an error there. So a panel is
+# three outputs: the still, this note and the widget. The note's style shows the widget if it is alive, else the rest.
+_NOTE = """<div class="cookbook-note" style="opacity:0.7">A still picture. For its controls, Run All first.</div>
+<style>
+.jp-OutputArea-child:has(.cookbook-note) + .jp-OutputArea-child:not(:has(.cookbook-panel)),
+.jp-OutputArea-child:has(.cookbook-note):has(+ * .cookbook-panel),
+.jp-OutputArea-child:has(+ * + * .cookbook-panel) { display: none }
+</style>"""
 
 
 class Panel(ipywidgets.VBox):  # type: ignore[misc]
-    """Controls above a view. JupyterLab shows the widget if it can, and `refresh` saves only the still."""
+    """Controls above a view, and a still of that view for when there is no kernel."""
 
     def __init__(self, *rows: list[Any]) -> None:
         self.view = ipywidgets.HTML()
         controls = [ipywidgets.HBox(row, layout={"flex_flow": "row wrap"}) for row in rows]
         super().__init__([*controls, self.view])
+        self.add_class("cookbook-panel")
 
     def show(self, still: Picture | Html) -> None:
         self._still = still
         markup = still.as_img() if isinstance(still, Picture) else still.markup
-        self.view.value = f'<div style="line-height:1.4">{markup}</div>'  # A widget's own is meant for one line.
+        self.view.value = str(element("div", markup, style="line-height:1.4"))  # A widget's own is meant for one line.
 
-    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        forms, settings = DisplayFormatter().format(self._still)
-        return super()._repr_mimebundle_(**options) | forms, settings
+    def _ipython_display_(self) -> None:
+        display(self._still)
+        display({"text/html": _NOTE}, raw=True)
+        display({_WIDGET_VIEW: self._repr_mimebundle_()[_WIDGET_VIEW]}, raw=True)
 
 
 class Sliders(Panel):
     """Redraws `draw(**values)` when a slider moves. Each range is (first value, lowest, highest, step)."""
 
-    def __init__(self, draw: Callable[..., Picture], **ranges: tuple[float, float, float, float]) -> None:
+    def __init__(self, draw: Callable[..., Picture | Html], **ranges: tuple[float, float, float, float]) -> None:
         self._draw = draw
         self.sliders = {
             name: (ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider)(

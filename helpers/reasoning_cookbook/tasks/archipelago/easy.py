@@ -24,7 +24,8 @@ def _solved(question: str, answer: object, moves: Sequence[Move], conclusion: st
 
 def _captains_town(rng: Random) -> Solved:
     ferry = rng.choice(named("ferry"))
-    home = records()[captain := records()[ferry]["captain"]]["home"]
+    captain = records()[ferry]["captain"]
+    home = records()[captain]["home"]
     moves = [
         _do(f"I need the captain of {ferry}.", tools.lookup, ferry),
         _do(f"The captain is {captain}. I need the home town.", tools.lookup, captain),
@@ -99,7 +100,8 @@ def _three_coins(rng: Random) -> Solved:
 def _small_lock(rng: Random) -> Solved:
     a, b, c = sorted(rng.sample("123456789", 3))
     possible = ["".join(digits) for digits in permutations((a, b, c), 2)]
-    code, moves = rng.choice(possible[1:]), list[Move]()
+    code = rng.choice(possible[1:])
+    moves: list[Move] = []
     guess, unused = (tools.dial(tools.Lock(code, 3)) for _ in range(2))
     while not moves or moves[-1].argument != code:
         tried = possible[0]

@@ -88,7 +88,8 @@ def _settle_answers(rows: Sequence[Parts], table: Table, decimal: str | None) ->
 
 
 def _tasks(rows: Sequence[Parts], system: str, file: str) -> list[Task]:
-    tasks, first_seen = [], dict[str, tuple[str, Task]]()
+    tasks = []
+    first_seen: dict[str, tuple[str, Task]] = {}
     for row in rows:
         prompt = "\n\n".join(filter(None, [system, row.system]))
         parts: dict[str, Any] = {"choices": row.choices.texts, "context": row.context, "system": prompt}

@@ -28,7 +28,8 @@ class Table:
 
 
 def file_table(path: Path, roles: Sequence[Role], sheet: str | None, encoding: str | None) -> Table:
-    raw, notes = _bytes_of(path.expanduser()), list[str]()
+    raw = _bytes_of(path.expanduser())
+    notes: list[str] = []
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise TaskFileError("it is an old or password-protected workbook. Save it as a plain xlsx or CSV.")
     if raw.startswith(b"PK\x03\x04"):

@@ -43,20 +43,26 @@ def game24_space(problem: Problem, model: ModelHandle, depth: int, max_tokens: i
     def propose(node: Node, count: int) -> list[tuple[str, Hashable]]:
         turns, system = [*SAMPLE_PROPOSALS, shown(node.state)], PROPOSE.format(count)
         reply = model.ask(turns, system=system, max_tokens=max_tokens, name="propose", partial_ok=True)
-        steps = [(line.strip(), legal_step(node.state, line)) for line in reply.splitlines() if "=" in line]
-        return [(str(step), step.left) if step else (line, None) for line, step in steps]
+        proposals: list[tuple[str, Hashable]] = []
+        for line in reply.splitlines():
+            if "=" in line:
+                step = legal_step(node.state, line)
+                proposals.append((str(step), step.left) if step else (line.strip(), None))
+        return proposals
 
     def value(node: Node) -> float:
         if len(node.state) == 1:  # Nothing is left to judge.
-            return float(node.state == (TARGET,))
+            return 1.0 if node.state == (TARGET,) else 0.0
         turns = [*SAMPLE_VALUES, shown(node.state)]
         return read_value(model.ask(turns, system=VALUE, max_tokens=max_tokens, name="value", partial_ok=True))
 
     def answer(goal: Node) -> str:
-        left, steps = start, list[Step]()
+        left = start
+        steps: list[Step] = []
         for line in goal.path:
             if step := legal_step(left, line):
-                left, steps = step.left, [*steps, step]
+                steps.append(step)
+                left = step.left
         return f"Answer: {expression_of(numbers, steps)} = {TARGET}"
 
     return Space(start, propose, lambda nodes: list(map(value, nodes)), lambda node: node.state == (TARGET,), answer)

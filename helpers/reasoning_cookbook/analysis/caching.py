@@ -26,7 +26,8 @@ def dollars_a_run(runs: Sequence[Run], scope: str, priced_as: str = DEFAULT_MODE
 
 def _cost(calls: Sequence[Step], profile: Profile, price: Price) -> float:
     """A call reads the longest entry at or before its last mark, and writes from there to that mark."""
-    cache_marks, entries, total = CacheMarks(profile), set[int](), 0.0
+    cache_marks, total = CacheMarks(profile), 0.0
+    entries: set[int] = set()
     for call in calls:
         prefixes = prefixes_of(call.input)
         tokens = {prefix: call.usage.input_tokens * prefix.size / prefixes[-1].size for prefix in prefixes}
