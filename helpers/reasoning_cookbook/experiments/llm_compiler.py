@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from reasoning_cookbook.analysis.timelines import MODES, Timeline, at_speed, simulate_plan, time_plan
+from reasoning_cookbook.analysis.timelines import MODES, Scheduler, Timeline, at_speed, simulate_plan, time_plan
 from reasoning_cookbook.captures.json_lines import JsonLines
-from reasoning_cookbook.core import Run, Task, Tool
+from reasoning_cookbook.core import Run, Step, Task, Tool
 from reasoning_cookbook.evaluation.runner import run
 from reasoning_cookbook.experiments.study import Experiment, Study, five_times, reply_limit
 from reasoning_cookbook.model.source import Model
@@ -45,6 +45,11 @@ def timelines(showcase: Run, model: Model) -> list[Timeline]:
             break
         file.append(recorded[-1])
     return recorded
+
+
+def retime(planner: Step, delay: float, mode: str, scheduler: Scheduler) -> Timeline:
+    """The captured plan on this machine's clock, with a scheduler of the reader's."""
+    return time_plan(planner, remote_tools(delay), delay, mode, scheduler)
 
 
 def joiner_seconds(showcase: Run) -> float:

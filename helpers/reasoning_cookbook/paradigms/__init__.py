@@ -6,7 +6,7 @@ The names here are the parts that those cells build on.
 from reasoning_cookbook.branches import thread_map
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.messages import Block
-from reasoning_cookbook.paradigms.actions import find_action, find_answer
+from reasoning_cookbook.model.source import Model
 from reasoning_cookbook.paradigms.asking import (
     ANY_CALL,
     answer_form,
@@ -22,14 +22,13 @@ from reasoning_cookbook.paradigms.judgements import asks_for_new_plan, read_scor
 __all__ = [
     "ANY_CALL",
     "Block",
+    "Model",
     "ModelHandle",
     "answer_form",
     "answer_limit",
     "answer_line",
     "asks_for_new_plan",
     "call_advice",
-    "find_action",
-    "find_answer",
     "read_score",
     "read_verdict",
     "read_vote",

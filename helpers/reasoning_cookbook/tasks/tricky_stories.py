@@ -75,8 +75,8 @@ def _transfers(dice: Dice) -> Story:
     part, word = dice.choice([(3, "third"), (4, "quarter")])
     return (
         f"{first} has {has} marbles, and {second} has {pile - gift}. {first} gives {second} {gift} marbles, and then "
-        f"{second} hands back a {word} of the whole pile. How many marbles must {first} now lose, so as to have just "
-        f"as many as {second}?",
+        f"{second} hands back a {word} of all that {second} has. How many marbles must {first} now lose, so as to have "
+        f"just as many as {second}?",
         has - gift + pile // part - (pile - pile // part),
     )
 

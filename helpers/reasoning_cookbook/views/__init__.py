@@ -5,13 +5,19 @@ from typing import Any
 
 # What a notebook reaches as `views.name`, by module. Each is imported on first use, as matplotlib takes a second.
 _OFFERED = {
-    "charts": ("accuracy_and_tokens", "solved_curves", "tokens_by_steps", "transcript_growth"),
+    "breakdowns": ("accuracy_by", "right_by"),
+    "charts": ("accuracy_and_tokens", "solved_curves", "solved_within_budget", "tokens_by_steps", "transcript_growth"),
     "classics": ("right_and_wrong", "tally"),
+    "diffs": ("revisions",),
     "explorer": ("Explorer",),
+    "frontier": ("frontier_chart", "scoreboard_chart"),
     "markup": ("table",),
-    "plan_pictures": ("plan_graph", "timeline_chart", "whole_run_table"),
-    "published": ("beside_published",),
-    "trace": ("side_by_side",),
+    "plan_pictures": ("plan_graph", "timeline_chart", "timeline_table", "whole_run_table"),
+    "published": ("beside_published", "published_table"),
+    "report": ("disagreements",),
+    "scoreboard": ("score_table",),
+    "trace": ("prompts_side_by_side", "side_by_side"),
+    "trees": ("thought_tree", "visit_tree"),
     "widgets": ("Sliders",),
 }
 
