@@ -1,6 +1,6 @@
-"""Three paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
+"""Five paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -27,23 +27,34 @@ RESEARCH = "Look up the population of Frost Haven."
 TWO_PARTS = "Calculate 12 times 8, and write a one-line slogan with that number in it."
 
 
-# %% routed
-def routed(experiment: Experiment, model: Model) -> Comparison:
-    arms, fitting = experiment.studies["fitting"].arms, experiment.compare("fitting", model)
-    choose = fit({arm: fitting[arm] for arm in arms})
-    captured = {"chain_of_thought": arms["chain-of-thought"], "react": arms["ReAct"]}
-    routers: dict[str, Callable[..., Any]] = {
-        "keyword router": partial(router, strategies=captured),
-        "fitted router": lambda problem, handle: arms[choose(problem.question)](problem, handle),
-        "cascade": partial(cascade, escalate=arms["ReAct"], max_tokens=experiment.max_tokens),
-    }
-    results = compare({**arms, **routers}, experiment.tasks("held out"), model)
-    by_task = zip(*(results[arm] for arm in arms), strict=True)
+def with_ceiling(results: Comparison, menu: Sequence[str]) -> Comparison:
+    """Adds an arm that takes, for each task, the menu's cheapest run that turned out to be right."""
+    by_task = zip(*(results[arm] for arm in menu), strict=True)
     best = [min(runs, key=lambda done: (not done.correct, done.usage.tokens)) for runs in by_task]
     return results.beside(Comparison({"per-task best (oracle)": best}))
 
 
-# %%
+def held_out(
+    experiment: Experiment, model: Model, fit_on: str = "to fit on", test_on: str = "to test on"
+) -> Comparison:
+    """The menu's arms and three routers over them, on the tasks that none was fitted on."""
+    menu, fitting = experiment.studies[fit_on].arms, experiment.compare(fit_on, model)
+    choose = fit({arm: fitting[arm] for arm in menu})
+    single = fitting.table.correct.idxmax()
+    captured = {"chain_of_thought": menu["chain-of-thought"], "react": menu["ReAct"]}
+    routers: dict[str, Callable[..., Any]] = {
+        "keyword router": partial(router, strategies=captured),
+        "fitted router": lambda problem, handle: menu[choose(problem.question)](problem, handle),
+        "cascade": partial(cascade, escalate=menu[single], max_tokens=experiment.max_tokens),
+    }
+    return with_ceiling(compare({**menu, **routers}, experiment.tasks(test_on), model), list(menu))
+
+
+def routed(experiment: Experiment, model: Model) -> Comparison:
+    """The same over the released menu, of three arms."""
+    return held_out(experiment, model, "fitting", "held out")
+
+
 def _with_calculator(task: Task) -> Task:
     """Each line of a chain's worked example becomes a tool call too. Chain-of-thought sees the same prompt."""
     examples = []
@@ -67,24 +78,36 @@ def design(profile: Profile) -> Experiment:
     }
     tasks = [replace(task, tags=task.tags | {"family": name}) for name, own in families.items() for task in own]
 
+    def in_the_archipelago(problem: Problem) -> bool:
+        return any(tool.name == "roads" for tool in problem.tools)
+
     def act(problem: Problem, model: ModelHandle) -> str:
         """ReAct under the limits of the notebook that captured it."""
-        is_archipelago = any(tool.name == "roads" for tool in problem.tools)
-        return str((archipelago.arms["ReAct (text)"] if is_archipelago else questions.arms["ReAct"])(problem, model))
+        loop = archipelago.arms["ReAct (text)"] if in_the_archipelago(problem) else questions.arms["ReAct"]
+        return str(loop(problem, model))
+
+    def act_natively(problem: Problem, model: ModelHandle) -> str:
+        limits = {} if in_the_archipelago(problem) else getattr(questions.arms["ReAct"], "keywords", {})
+        return str(archipelago.arms["ReAct (native)"](problem, model, **limits))
 
     vote = chains.studies["chains"].arms["self-consistency"]
-    arms: dict[str, Paradigm] = {
+    three: dict[str, Paradigm] = {
         "chain-of-thought": partial(vote, k=1),
         "self-consistency": partial(vote, k=3),
         "ReAct": act,
     }
+    menu = three | {"ReWOO": questions.arms["ReWOO"], "native calls": act_natively}
+    known = [task for task in tasks if task.tags["seed"] < 16]
+    unseen = [task for task in tasks if task.tags["seed"] >= 16]
     studies = {
-        "fitting": Study(arms, [task for task in tasks if task.tags["seed"] < 16]),
-        "held out": Study(arms, [task for task in tasks if task.tags["seed"] >= 16]),
+        "to fit on": Study(menu, known),
+        "to test on": Study(menu, unseen),
+        "fitting": Study(three, known),
+        "held out": Study(three, unseen),
         "research": Study({"router": router}, [Task(RESEARCH, tools=colonies.TOOLS, examples=colonies.examples())]),
         "no tools": Study({"router": router}, [Task(RESEARCH)]),
         "modes": Study({"agent": partial(agent, max_subtasks=2), "simple": simple}, [Task(TWO_PARTS)]),
         "your question": Study({"router": router}, [Task(YOUR_QUESTION)]),
     }
     measured = Experiment(studies, chains.max_tokens, draws_on=["self_consistency", "rewoo", "react"])
-    return replace(measured, measure=partial(routed, measured))
+    return replace(measured, measure=partial(held_out, measured))

@@ -13,15 +13,14 @@ from reasoning_cookbook.plans import execute, parse_plan
 from reasoning_cookbook.profiles import Profile
 from reasoning_cookbook.tasks import shop
 from reasoning_cookbook.tasks.files import load_tasks
-from reasoning_cookbook.tools import calculator
 
-MAX_TOKENS = 200
+MAX_TOKENS = 200  # Released notebooks import it. Ours leaves the limit to the model's profile.
 
 
 # %% plan_only
 def plan_only(problem: Problem, model: ModelHandle) -> str | None:
     """ReWOO with no solver: the plan's last result is the answer, and a failed one is no answer."""
-    plan = parse_plan(write_plan(problem, problem.tools, model, MAX_TOKENS), problem.tools)
+    plan = parse_plan(write_plan(problem, problem.tools, model, None), problem.tools)
     last = execute(plan)[-1]
     return None if last.error else f"Answer: {last.value}"
 
@@ -29,12 +28,11 @@ def plan_only(problem: Problem, model: ModelHandle) -> str | None:
 # %%
 def design(profile: Profile) -> Experiment:
     """A reader's own tasks have no harder tier, so neither have these."""
-    tools = [shop.product, shop.quantity, shop.price, shop.last_order, calculator]
-    tasks = load_tasks(shop.SHOP / "questions.csv", tools=tools, examples=shop.examples())  # type: ignore[arg-type]
+    tasks = load_tasks(shop.SHOP / "questions.csv", tools=shop.TOOLS, examples=shop.examples())
     arms: dict[str, Paradigm] = {
         "no tools": few_shot_direct,
-        "ReAct": partial(react, max_steps=6, max_tokens=MAX_TOKENS),
-        "ReWOO": partial(rewoo, max_tokens=MAX_TOKENS),
+        "ReAct": partial(react, max_steps=6),
+        "ReWOO": rewoo,
         "plan only": plan_only,
     }
     return Experiment({"orders": Study(arms, tasks), "your question": Study({"ReWOO": rewoo}, tasks[1:2])}, MAX_TOKENS)

@@ -4,6 +4,7 @@ The names here are the parts that those cells build on.
 """
 
 from reasoning_cookbook.branches import thread_map
+from reasoning_cookbook.grading import extract_answer
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.model.messages import Block
 from reasoning_cookbook.model.source import Model
@@ -29,6 +30,7 @@ __all__ = [
     "answer_line",
     "asks_for_new_plan",
     "call_advice",
+    "extract_answer",
     "read_score",
     "read_verdict",
     "read_vote",

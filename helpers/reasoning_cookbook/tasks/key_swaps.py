@@ -12,7 +12,7 @@ from reasoning_cookbook.profiles import Tier
 from reasoning_cookbook.tasks.swaps import COLOURS, PEOPLE
 
 # People and swaps. More people than trials, so that elimination cannot finish the job.
-SIZES: dict[Tier, tuple[int, int]] = {"small": (6, 4), "medium": (6, 8), "large": (10, 40)}
+SIZES: dict[Tier, tuple[int, int]] = {"small": (6, 4), "medium": (6, 6), "large": (10, 40)}
 _LEAST_HANDOVERS = 3
 
 
@@ -41,10 +41,12 @@ class KeyPuzzle:
         return f"Each person holds one key: {keys}. These pairs swap keys, in order:\n{swaps}\n{asked}"
 
     def worked(self) -> Example:
-        first, *later = self.holders()
-        lines = [f"Start: {first} has {self.colour}."]
-        for number, (pair, holder) in enumerate(zip(self.swaps, later, strict=True), 1):
-            lines.append(f"{number}. {' and '.join(pair)}: {holder} has {self.colour}.")
+        holder, *later = self.holders()
+        lines = [f"Start: {holder} has {self.colour}."]
+        for number, (pair, after) in enumerate(zip(self.swaps, later, strict=True), 1):
+            result = f"Yes, so {after} now has" if holder in pair else f"No, so {holder} still has"
+            lines.append(f"{number}. {' and '.join(pair)}. Is {holder} in this pair? {result} {self.colour}.")
+            holder = after
         return Example(self.question, self.answer, [Move(line) for line in lines])
 
     def first_bad_step(self, reply: str) -> str:

@@ -1,7 +1,7 @@
 """An invented tea shop: its orders in a SQLite file, tools over that file, and questions with known answers."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 from random import Random
@@ -9,6 +9,7 @@ from typing import Any
 
 from reasoning_cookbook.bundled import DATA
 from reasoning_cookbook.core import Example, Move, ToolError
+from reasoning_cookbook.tools import calculator
 
 SHOP = DATA / "shop"
 _PRODUCTS = {
@@ -67,6 +68,9 @@ def last_order(customer: str) -> int:
 
 
 # %%
+TOOLS: list[Callable[..., Any]] = [product, quantity, price, last_order, calculator]
+
+
 def orders() -> list[tuple[int, str, str, int]]:
     """Number, customer, product and quantity. The first three are kept for the worked examples."""
     rng = Random("tea shop")

@@ -49,6 +49,8 @@ def tool(
         raise ValueError("An external tool cannot have state: a replay does not call it, so the state would be lost.")
     if not timeout > 0:
         raise ValueError(f"timeout must be more than zero seconds, not {timeout}.")
+    if isinstance(function, Tool) and (name, external, state, timeout) == (None, False, None, Tool.timeout):
+        return function
     define = functools.partial(_define, name=name, external=external, state=state, timeout=timeout)
     return define if function is None else define(function)
 

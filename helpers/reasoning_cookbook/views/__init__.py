@@ -5,7 +5,7 @@ from typing import Any
 
 # What a notebook reaches as `views.name`, by module. Each is imported on first use, as matplotlib takes a second.
 _OFFERED = {
-    "breakdowns": ("accuracy_by", "right_by"),
+    "breakdowns": ("accuracy_by", "right_by", "tags_to_split_by"),
     "charts": ("accuracy_and_tokens", "solved_curves", "solved_within_budget", "tokens_by_steps", "transcript_growth"),
     "classics": ("right_and_wrong", "tally"),
     "diffs": ("revisions",),
@@ -13,6 +13,7 @@ _OFFERED = {
     "frontier": ("frontier_chart", "scoreboard_chart"),
     "markup": ("table",),
     "plan_pictures": ("plan_graph", "timeline_chart", "timeline_table", "whole_run_table"),
+    "program": ("as_program",),
     "published": ("beside_published", "published_table"),
     "report": ("disagreements",),
     "scoreboard": ("score_table",),

@@ -1,9 +1,11 @@
 """A comparison, split by one of its tasks' tags."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.ticker import PercentFormatter
 
+from reasoning_cookbook.core import Task
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure
 from reasoning_cookbook.views.markup import Html, table
@@ -17,6 +19,16 @@ def _split(comparison: Comparison, tag: str) -> dict[Any, Comparison]:
 
 def _score(part: Comparison, arm: str) -> str:
     return f"{sum(bool(run.correct) for run in part[arm])} of {len(part[arm])}"
+
+
+def tags_to_split_by(tasks: Sequence[Task]) -> list[str]:
+    """The tags that every task has, and that part them into a few groups. An ID or a free text does not."""
+    useful = []
+    for tag in tasks[0].tags:
+        values = [task.tags.get(tag) for task in tasks]
+        if all(isinstance(value, str | int) for value in values) and 2 <= len(set(values)) <= min(8, len(tasks) // 2):
+            useful.append(tag)
+    return useful
 
 
 def right_by(comparison: Comparison, tag: str) -> Html:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from reasoning_cookbook.core import Checker, Example, Task, Tool
+from reasoning_cookbook.core import Checker, Example, Task
 from reasoning_cookbook.model.own_functions import OwnFunction
 from reasoning_cookbook.tasks.files.reader import name_of, read_task_file
 from reasoning_cookbook.tools import tool
@@ -62,7 +62,7 @@ def equipped(
     grader: Callable[..., Any] | None,
 ) -> list[Task]:
     """The tasks with a reader's own code. A checker or grader that could not be called is refused here."""
-    given = [each if isinstance(each, Tool) else tool(each) for each in tools]
+    given = [tool(each) for each in tools]
     if grader is not None:
         OwnFunction(grader, "grader", ("reply", "answer"))
     checker_of = _checkers(checker)
