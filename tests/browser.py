@@ -1,74 +1,61 @@
-"""A notebook in real JupyterLab. It needs Chromium or Chrome, so only `make test-browser` runs it."""
+"""What a reader does in JupyterLab. It needs Chromium or Chrome, so only `make test-browser` runs it."""
 
-import json
-import os
-import secrets
+import posixpath
+import re
 import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+import pytest
+from playwright.sync_api import expect
 
-NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-PATIENCE_MS = 180_000
-expect.set_options(timeout=30_000)
+from lab import CURRENT, PATIENCE_MS, browser_page, jupyter_lab, open_notebook, run_all_cells
 
-
-@contextmanager
-def jupyter_lab(folder):
-    """Serves `folder` on loopback, with settings of its own, and yields a function from a notebook to its URL."""
-    settings = folder / ".settings" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text(json.dumps({"windowingMode": "none"}))  # Draws every cell.
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port, token = free.getsockname()[1], secrets.token_hex()
-    options = [f"--port={port}", "--ip=127.0.0.1", f"--IdentityProvider.token={token}", "--no-browser", "--allow-root"]
-    options += ["--expose-app-in-browser", "--LabApp.extension_manager=readonly", "--LabApp.news_url=None"]
-    options += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
-    own = {"JUPYTERLAB_SETTINGS_DIR": ".settings", "JUPYTERLAB_WORKSPACES_DIR": ".spaces", "JUPYTER_DATA_DIR": ".data"}
-    environment = os.environ | {name: str(folder / place) for name, place in own.items()}
-    server = subprocess.Popen([sys.executable, "-m", "jupyterlab", *options], cwd=folder, env=environment)
-    try:
-        while not is_listening(port):
-            assert server.poll() is None, "JupyterLab did not start."
-            time.sleep(0.2)
-        yield lambda name: f"http://127.0.0.1:{port}/doc/tree/{name}?token={token}"
-    finally:
-        server.terminate()
-        server.wait()
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = ROOT / "notebooks"
+AS_MAKE_LAB = re.findall(r"--ServerApp\.\S+", (ROOT / "Makefile").read_text("utf-8"))
 
 
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
+@pytest.fixture(params=["checkout", "written out"])
+def book(request, tmp_path, command):
+    """The notebooks' paths under `tmp_path`, and the server's options."""
+    if request.param == "checkout":
+        for folder in ("notebooks", "docs"):
+            shutil.copytree(ROOT / folder, tmp_path / folder)
+    else:
+        assert command("notebooks", tmp_path) == 0
+    paths = sorted(path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("[0-9]*.ipynb"))
+    return paths, AS_MAKE_LAB if request.param == "checkout" else []
 
 
-@contextmanager
-def browser_page():
-    found = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-    assert found, "Install Chromium, or set CHROMIUM to the path of a browser that is built on it."
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=found)
-        yield browser.new_page(viewport={"width": 1200, "height": 900})
-        browser.close()
+def show(page, path):
+    page.evaluate("path => void jupyterapp.commands.execute('docmanager:open', {path})", path)
+    wait_until_shown(page, path)
 
 
-def open_notebook(page, url):
-    page.goto(url)
-    kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
-    page.wait_for_function(f"{kernel}?.connectionStatus == 'connected'", timeout=PATIENCE_MS)
+def wait_until_shown(page, path):
+    page.wait_for_function(f"path => {CURRENT}?.context?.path == path && {CURRENT}.context.isReady", arg=path)
 
 
-def run_all_cells(page):
-    page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
-    page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells').then(() => window.hasRun = true)")
-    page.wait_for_function("window.hasRun", timeout=PATIENCE_MS)
-    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
-    expect(page.locator(".jp-CodeCell .jp-InputPrompt").last).to_contain_text(str(page.locator(".jp-CodeCell").count()))
+def test_every_link_opens_and_no_notebook_is_changed_by_being_opened(book, tmp_path):
+    paths, options = book
+    followed = set()
+    with jupyter_lab(tmp_path, *options) as url_of, browser_page() as page:
+        open_notebook(page, url_of(paths[0]))
+        for path in paths:
+            show(page, path)
+            page.evaluate(f"async () => {{ await {CURRENT}.sessionContext.ready }}")
+            page.evaluate(f"async () => {{ await {CURRENT}.sessionContext.session.kernel.info }}")
+            for written in re.findall(r"\]\((?!https:)([^)#]+)", (tmp_path / path).read_text("utf-8")):
+                target = posixpath.normpath(posixpath.join(posixpath.dirname(path), written))
+                if target not in followed:
+                    link = page.locator(f".jp-NotebookPanel:visible .jp-MarkdownOutput a[href*='/{target}']").first
+                    link.dispatch_event("click")  # It may be inside a folded answer.
+                    wait_until_shown(page, target)
+                    followed.add(target)
+                    show(page, path)
+            assert not page.evaluate(f"{CURRENT}.context.model.dirty"), path
+            page.evaluate(f"{CURRENT}.sessionContext.shutdown()")
+    assert followed >= set(paths[1:]) and any(target.endswith(".md") for target in followed)
 
 
 def test_a_notebook_runs_in_jupyterlab_and_its_widgets_respond(tmp_path):
@@ -90,3 +77,45 @@ def test_a_notebook_runs_in_jupyterlab_and_its_widgets_respond(tmp_path):
         expect(call).not_to_have_text(before, use_inner_text=True)
         page.get_by_label("experiment", exact=True).select_option(label="rewoo")
         expect(call).to_contain_text("planner")
+
+        page.evaluate(f"{CURRENT}.context.save()")
+        page.evaluate(f"{CURRENT}.sessionContext.shutdown()")
+        open_notebook(page, url_of(name))
+        expect(page.get_by_text("The run so far")).to_be_visible()
+        expect(page.get_by_text("For its controls, Run All first").last).to_be_visible()
+        expect(page.get_by_text("model not found").locator("visible=true")).to_have_count(0)
+
+
+def edit_and_run(page, old, new):
+    """Changes the first code cell that holds `old`, and runs it."""
+    page.evaluate(
+        f"""async ([old, replacement]) => {{
+            const notebook = {CURRENT}.content;
+            const holds = cell => cell.model.type == "code" && cell.model.sharedModel.getSource().includes(old);
+            notebook.activeCellIndex = notebook.widgets.findIndex(holds);
+            const cell = notebook.activeCell.model.sharedModel;
+            cell.setSource(cell.getSource().replace(old, replacement));
+            await jupyterapp.commands.execute("notebook:run-cell").catch(() => null);
+        }}""",
+        [old, new],
+    )
+    return page.locator(".jp-Cell.jp-mod-active .jp-OutputArea")
+
+
+def test_an_edited_prompt_is_explained_in_replay_and_takes_effect_live(tmp_path, api):
+    name = Path(shutil.copy(NOTEBOOKS / "01_chain_of_thought.ipynb", tmp_path)).name
+    api.respond = lambda request: "Floor eight"
+    with jupyter_lab(tmp_path) as url_of, browser_page() as page:
+        open_notebook(page, url_of(name))
+        run_all_cells(page)
+        edit_and_run(page, "Let's think step by step.", "Take a deep breath.")
+
+        output = edit_and_run(page, "LIVE_MODEL = None", "LIVE_MODEL = None")
+        expect(output).to_contain_text("Take a deep breath.", timeout=PATIENCE_MS)
+        expect(output).to_contain_text("undo the edit")
+        assert len(output.inner_text().splitlines()) < 20 and not api.requests
+
+        edit_and_run(page, "BASE_URL = None", f'BASE_URL = "{api.url}"')
+        output = edit_and_run(page, "LIVE_MODEL = None", 'LIVE_MODEL = "claude-haiku-5-5"')
+        expect(output).to_contain_text("Floor eight", timeout=PATIENCE_MS)
+        assert "Take a deep breath." in str(api.requests[0]["messages"])

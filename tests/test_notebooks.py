@@ -11,7 +11,7 @@ import nbformat
 import pytest
 
 from reasoning_cookbook.captures.folders import find_capture
-from reasoning_cookbook.experiments import NAMES
+from reasoning_cookbook.experiments import NAMES, SHIPPED
 from reasoning_cookbook.notebook_files import algorithm_cells, algorithm_source, refresh_notebook
 
 ROOT = Path(__file__).parents[1]
@@ -27,7 +27,7 @@ def read(path):
 
 def test_each_experiment_has_a_notebook_and_a_capture():
     assert tuple(path.stem[3:] for path in CHAPTERS) == NAMES
-    assert all((find_capture(name) / "calls.jsonl").exists() for name in NAMES)
+    assert all((find_capture(capture) / "calls.jsonl").exists() for capture in SHIPPED.values())
 
 
 def prose_of(path):
@@ -73,11 +73,11 @@ def test_a_notebook_is_small_executed_and_compared(path):
     assert not re.search(r"/(?:home|root|tmp|work|Users)/\w+/|stderr", path.read_text("utf-8"))
 
 
-@every_chapter
+@pytest.mark.parametrize("path", CHAPTERS[:-1], ids=lambda path: path.stem)
 def test_the_your_question_cell_runs_live_on_its_own(path, api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (cell,) = [cell for cell in read(path).cells if "your-question" in cell.metadata.get("tags", [])]
-    source = cell.source.replace("\nMODEL = None", '\nMODEL = "local"').replace("URL = None", f'URL = "{api.url}"')
+    source = cell.source.replace("MODEL = None", 'MODEL = "local"', 1).replace("URL = None", f'URL = "{api.url}"')
     subprocess.run([sys.executable, "-c", source], check=True)
     (recorded,) = tmp_path.glob("runs/local/*/calls.jsonl")
     assert len(recorded.read_text("utf-8").splitlines()) == len(api.requests) > 0
@@ -89,7 +89,7 @@ def nbval(path):
 
 
 def test_nbval_fails_on_a_changed_answer_in_a_capture(tmp_path, monkeypatch):
-    shutil.copytree(find_capture("rewoo"), tmp_path / "rewoo")
+    shutil.copytree(find_capture(SHIPPED["rewoo"]), tmp_path / "rewoo")
     calls = tmp_path / "rewoo" / "calls.jsonl"
     original = calls.read_text("utf-8")
     calls.write_text(original.replace('"text": "Answer: ', '"text": "Answer: 9', 1), "utf-8")

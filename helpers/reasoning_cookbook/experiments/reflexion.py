@@ -30,7 +30,7 @@ def self_judged(problem: Problem, model: ModelHandle, **options: Any) -> str:
 
 # %%
 def _colour_studies(profile: Profile, full: Paradigm, judged: Paradigm) -> dict[str, Study]:
-    """The puzzles that ask for a person's colour, which readers' copies of the notebook may still run."""
+    """The puzzles that ask for a person's colour."""
     arms: dict[str, Paradigm] = {
         "Reflexion (oracle)": full,
         "last attempt (oracle)": partial(full, remember="last attempt"),
@@ -68,6 +68,7 @@ def design(profile: Profile) -> Experiment:
         "functions": Study(coders, functions.tasks()),
         "own judge": Study({"self-judged": judged}, tasks[:10]),
         "broken checker": Study({"Reflexion": full}, [replace(tasks[0], checker=Checker(lambda reply: False))]),
-        "your question": Study({"Reflexion": reflexion}, [Task(YOUR_QUESTION, checker=Checker(_is_the_word))]),
     }
-    return Experiment(studies | not_shipped(_colour_studies(profile, full, judged)), max_tokens)
+    yours = Study({"Reflexion": reflexion}, [Task(YOUR_QUESTION, checker=Checker(_is_the_word))])
+    shipped = _colour_studies(profile, full, judged) | {"your question": yours}
+    return Experiment(shipped | not_shipped(studies), max_tokens)

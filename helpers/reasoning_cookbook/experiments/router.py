@@ -51,7 +51,7 @@ def held_out(
 
 
 def routed(experiment: Experiment, model: Model) -> Comparison:
-    """The same over the released menu, of three arms."""
+    """With the smaller menu that released notebooks use."""
     return held_out(experiment, model, "fitting", "held out")
 
 

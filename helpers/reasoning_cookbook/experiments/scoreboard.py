@@ -1,8 +1,10 @@
 """Every paradigm's headline runs, by family of task. They are always replayed, so they cost nothing."""
 
+from collections.abc import Mapping, Sequence
+
 from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.experiments import SHIPPED, load_experiment
 from reasoning_cookbook.model.source import replay
 
 # Each family's studies, as (experiment, study). They share one set of tasks.
@@ -18,13 +20,27 @@ FAMILIES = {
 }
 
 
+# The two sets of tasks that several notebooks share, on the model that those notebooks replay.
+_SHARED_TASKS = {
+    "Word problems": [("plan_and_solve", "word problems")],
+    "Colony questions": [("rewoo", "questions"), ("rewoo", "native"), ("llm_compiler", "questions")],
+}
+
+
 def scoreboard() -> dict[str, Comparison]:
-    families = {}
-    for family, studies in FAMILIES.items():
-        runs: dict[str, list[Run]] = {}
-        for name, study in studies:
-            model = replay(name)
-            comparison = load_experiment(name, model).compare(study, model)
-            runs |= {arm: comparison[arm] for arm in comparison.arms}
-        families[family] = Comparison(runs)
-    return families
+    """Every family, on SmolLM2."""
+    return {family: _together(studies, {name: name for name in SHIPPED}) for family, studies in FAMILIES.items()}
+
+
+def what_tokens_buy() -> dict[str, Comparison]:
+    """The start page's picture."""
+    return {family: _together(studies, SHIPPED) for family, studies in _SHARED_TASKS.items()}
+
+
+def _together(studies: Sequence[tuple[str, str]], captures: Mapping[str, str]) -> Comparison:
+    runs: dict[str, list[Run]] = {}
+    for name, study in studies:
+        model = replay(captures[name])
+        comparison = load_experiment(name, model).compare(study, model)
+        runs |= {arm: comparison[arm] for arm in comparison.arms}
+    return Comparison(runs)

@@ -27,7 +27,7 @@ def reply_limit(profile: Profile, if_small: int) -> int:
 class Study:
     """Every arm runs on every task. A `timed` study is captured one run at a time.
 
-    One that is not `shipped` is captured on other models only, for readers' copies of a released notebook.
+    One that is not `shipped` has no part in its notebook, and is captured on other models only.
     """
 
     arms: Mapping[str, Paradigm]

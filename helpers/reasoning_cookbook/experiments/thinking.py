@@ -51,7 +51,7 @@ def _levels(hard: bool) -> dict[str, Study]:
 
 def design(profile: Profile) -> Experiment:
     hard = profile.tier == "large"
-    levels = not_shipped(_levels(hard))
+    levels = _levels(hard)
     if not profile.can_think:
         return Experiment(levels, limits(hard)["max_tokens"], draws_on=["react"])
     efforts: dict[str, Paradigm] = {"thinking off": partial(thinking, effort="off")}
@@ -71,4 +71,4 @@ def design(profile: Profile) -> Experiment:
         "no need": Study(efforts, [Task("How many days are there in a week?", "7")]),
         "your problem": Study({"thinking": thinking}, [Task(YOUR_PROBLEM)]),
     }
-    return Experiment(studies | levels, limits(hard)["max_tokens"], draws_on=["react"])
+    return Experiment(levels | not_shipped(studies), limits(hard)["max_tokens"], draws_on=["react"])

@@ -12,7 +12,7 @@ from reasoning_cookbook.profiles import Tier
 from reasoning_cookbook.tasks.swaps import COLOURS, PEOPLE
 
 # People and swaps. More people than trials, so that elimination cannot finish the job.
-SIZES: dict[Tier, tuple[int, int]] = {"small": (6, 4), "medium": (6, 6), "large": (10, 40)}
+SIZES: dict[Tier, tuple[int, int]] = {"small": (6, 4), "medium": (6, 5), "large": (10, 40)}
 _LEAST_HANDOVERS = 3
 
 
@@ -44,8 +44,10 @@ class KeyPuzzle:
         holder, *later = self.holders()
         lines = [f"Start: {holder} has {self.colour}."]
         for number, (pair, after) in enumerate(zip(self.swaps, later, strict=True), 1):
-            result = f"Yes, so {after} now has" if holder in pair else f"No, so {holder} still has"
-            lines.append(f"{number}. {' and '.join(pair)}. Is {holder} in this pair? {result} {self.colour}.")
+            # The holder comes before the pair, or a small model takes one of the pair for the holder.
+            result = f"is in the pair, so {after} now" if holder in pair else f"is not in the pair, so {holder} still"
+            both = " and ".join(pair)
+            lines.append(f"{number}. Holder: {holder}. Pair: {both}. {holder} {result} has {self.colour}.")
             holder = after
         return Example(self.question, self.answer, [Move(line) for line in lines])
 
