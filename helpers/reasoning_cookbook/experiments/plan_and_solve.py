@@ -44,10 +44,10 @@ def design(profile: Profile) -> Experiment:
     bakery = word_problems.plain_bakery() if profile.tier == "medium" else word_problems.bakery()
     control = direct if profile.tier == "small" else at_once
     studies = {
-        "classic": Study({"direct": at_once, **triggers}, five_times(word_problems.plain_bakery())),
+        "classic": Study({"direct": at_once, **triggers}, five_times(word_problems.plain_bakery()), shipped=False),
         "bakery": Study({"direct": control, **triggers, **broken}, [bakery]),
         "word problems": Study({"direct": control, **triggers}, tasks),
-        "at once": Study({"direct": at_once}, tasks),
+        "at once": Study({"direct": at_once}, tasks, shipped=False),
         "your question": Study({"PS+": partial(plan_and_solve, plus=True)}, [Task(YOUR_QUESTION)]),
     }
     return Experiment(studies, max_tokens)

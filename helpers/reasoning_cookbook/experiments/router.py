@@ -1,4 +1,4 @@
-"""Five paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
+"""Paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -51,7 +51,7 @@ def held_out(
 
 
 def routed(experiment: Experiment, model: Model) -> Comparison:
-    """With the smaller menu that released notebooks use."""
+    """With the menu of three arms that the notebook uses."""
     return held_out(experiment, model, "fitting", "held out")
 
 
@@ -100,8 +100,8 @@ def design(profile: Profile) -> Experiment:
     known = [task for task in tasks if task.tags["seed"] < 16]
     unseen = [task for task in tasks if task.tags["seed"] >= 16]
     studies = {
-        "to fit on": Study(menu, known),
-        "to test on": Study(menu, unseen),
+        "to fit on": Study(menu, known, shipped=False),
+        "to test on": Study(menu, unseen, shipped=False),
         "fitting": Study(three, known),
         "held out": Study(three, unseen),
         "research": Study({"router": router}, [Task(RESEARCH, tools=colonies.TOOLS, examples=colonies.examples())]),
@@ -110,4 +110,4 @@ def design(profile: Profile) -> Experiment:
         "your question": Study({"router": router}, [Task(YOUR_QUESTION)]),
     }
     measured = Experiment(studies, chains.max_tokens, draws_on=["self_consistency", "rewoo", "react"])
-    return replace(measured, measure=partial(held_out, measured))
+    return replace(measured, measure=partial(routed, measured))

@@ -22,15 +22,18 @@ def frontier_chart(comparison: Comparison, title: str = "Accuracy against cost",
 
 
 def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
-    """A panel a family, all on one scale."""
+    """A panel a family, all on one scale. If they ran on different models, each panel names its own."""
     title, rows = "Accuracy against cost, by family of tasks", math.ceil(len(families) / 2)
-    source = next(iter(families.values())).source
-    figure, panels = new_figure(title, f"{_KEY}; {source}", 2, 3.2 * rows + 0.6, rows=rows)
+    sources = {comparison.source for comparison in families.values()}
+    footer = f"{_KEY}; {min(sources)}" if len(sources) == 1 else _KEY
+    figure, panels = new_figure(title, footer, 2, 3.2 * rows + 0.6, rows=rows)
     below = {"loc": "upper center", "bbox_to_anchor": (0.45, -0.27), "ncols": 2, "prop": {"size": 8}}
     below |= {"columnspacing": 0.6, "handletextpad": 0.1}
     described = []
     for panel, (family, comparison) in zip(panels, families.items(), strict=False):
-        panel.set_title(f"{family} ({comparison.rows[0]['runs']} tasks)", fontsize=10, fontweight="bold", loc="left")
+        own_source = "" if len(sources) == 1 else f"\n{literal(comparison.source)}"
+        heading = f"{family} ({comparison.rows[0]['runs']} tasks){own_source}"
+        panel.set_title(heading, fontsize=10, fontweight="bold", loc="left")
         described.append(f"{family}: {_draw(panel, comparison, comparison.frontier, **below)}")
     lows, highs = zip(*(panel.get_xlim() for panel in panels[: len(families)]), strict=True)
     for at, panel in enumerate(panels):
