@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from fake_api import Reply
-from reasoning_cookbook import Checker, Task, compare, judge, open_model, run
+from reasoning_cookbook import Checker, Task, compare, forecast, judge, open_model, run
 from reasoning_cookbook.core import Halt
 from reasoning_cookbook.paradigms.best_of import best_of
 
@@ -123,6 +123,12 @@ def test_a_judge_is_captured_and_counted_apart_from_the_arms(api, model, folder)
     assert [row["calls"] for row in results.rows] == [2, 2] and results.judge_usage.calls == 2
     assert results.judge_usage.cost_usd + sum(map(results.cost, results.arms)) == pytest.approx(model.budget.spent)
     assert sweep(open_model(capture=folder)).rows == results.rows and len(api.requests) == 6
+
+
+def test_the_forecast_includes_the_judge(api, model):
+    api.respond = judging
+    tasks = [Task(f"kind {number}", grader=judge(model, "It says thanks.")) for number in range(10)]
+    assert tuple(forecast([ask_once], tasks, model).calls) == (20, 20, 20)
 
 
 @pytest.mark.parametrize("said", ["It is fine.", "Verdict: pass\nVerdict: fail", Reply("Verdict: pass", "max_tokens")])
