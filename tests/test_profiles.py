@@ -47,6 +47,7 @@ def test_an_effort_is_a_token_budget_on_smollm3(api, open_live, monkeypatch):
     assert (on["thinking"], on["max_tokens"]) == ({"type": "enabled", "budget_tokens": 384}, 384 + 2048)
     assert on["chat_template_kwargs"] == {"enable_thinking": True} and "tools" not in on["system"]
     assert not {"thinking", "chat_template_kwargs"} & off.keys()
+    assert on["system"].startswith(f"{off['system']}\n\nStart every turn with <think>")
 
 
 def test_a_capture_that_the_model_cannot_finish_is_refused_before_any_call(api, tmp_path):

@@ -67,6 +67,7 @@ class Profile(BaseModel, frozen=True):
     min_cached_tokens: int | None = None
     thinking: Literal["none", "efforts", "budgets"] = "none"
     thinking_budgets: dict[str, int] = {}  # tokens, by effort
+    thinking_prompt: str = ""  # for a model that skips its thinking under a system prompt that does not ask for it
     limit_must_pass_budget: bool = False  # Otherwise a lower limit just cuts the thinking off.
     thinking_off: Literal["disabled", "between_tools", "default", "impossible"] = "default"
 

@@ -161,6 +161,8 @@ class ModelHandle:
         if self._effort != NO_THINKING and "thinking" not in asked and not isinstance(asked["max_tokens"], Exactly):
             thinking = thinking_settings(self._model.profile, self._effort)
             asked = asked | thinking | {"max_tokens": max(asked["max_tokens"], thinking["max_tokens"])}
+        if "thinking" in asked and (reminder := self._model.profile.thinking_prompt):
+            asked = asked | {"system": "\n\n".join(filter(None, [asked.get("system"), reminder]))}
         request = self._model.wire_request(without_surrogates(asked))
         lane, key, position = self._trace.begin(request)
         start = lane.clock
