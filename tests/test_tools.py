@@ -63,7 +63,8 @@ def test_calculates(expression, expected):
         ("__import__(1)", "no function"),
         ("(1).real", "not arithmetic"),
         ("True + 1", "not arithmetic"),
-        ("1, 2", "not arithmetic"),
+        ("1, 2", "several values"),
+        ("(2 / 3 * 100, 2)", r"write round\(value, places\)"),
         ("5 #E1", "Cannot read"),
         ("'a' * 9", "Cannot read"),
         ("max(48,200,15,750)", "one number or several"),
@@ -81,6 +82,8 @@ def test_the_basic_calculator_looks_the_same_and_has_no_functions():
     assert basic_calculator("2 ^ 5") == 32
     with pytest.raises(ToolError, match=r"no function round\(\)"):
         basic_calculator("round(1.5)")
+    with pytest.raises(ToolError, match=r"works out one\.$"):
+        basic_calculator("2 / 3, 2")
 
 
 @given(st.integers(), st.integers(), st.integers(1))

@@ -27,8 +27,12 @@ def design(profile: Profile) -> Experiment:
     worked = questions[0].examples
     classic = replace(colonies.classic(), examples=worked)
     no_functions = replace(classic, tools=[colonies.population, colonies.supplier, basic_calculator])
+    repeated = five_times(replace(classic, examples=colonies.unlike_examples()))
     studies = {
-        "classic": Study(arms | native, five_times(replace(classic, examples=colonies.unlike_examples()))),
+        "classic": Study(arms | native, repeated),
+        "classic, no functions": Study(
+            {"ReWOO": arms["ReWOO"]}, [replace(task, tools=no_functions.tools) for task in repeated]
+        ),
         "colonies": Study(arms, [classic]),
         "questions": Study(arms, questions),
         "native": Study(native, questions),

@@ -122,6 +122,9 @@ def _evaluate(node: ast.expr, source: bytes, functions: Mapping[str, Callable[..
                 result = functions[name](*map(value_of, arguments))
             except (TypeError, ValueError):
                 raise ToolError(f"{name}() does not take {len(arguments)} arguments.") from None
+        case ast.Tuple():  # Most often a rounding that lacks its function.
+            advice = " To round, write round(value, places)." if "round" in functions else ""
+            raise ToolError(f"{written[:60]} is several values, and the calculator works out one.{advice}")
         case _:
             raise ToolError(f"{written[:60]} is not arithmetic. Use numbers and + - * / % ^ only.")
     return _bounded(result)
