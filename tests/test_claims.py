@@ -10,11 +10,11 @@ from reasoning_cookbook.analysis.caching import SCOPES, dollars_a_run
 from reasoning_cookbook.analysis.timelines import MODES
 from reasoning_cookbook.analysis.trials import solved_by_trial
 from reasoning_cookbook.analysis.voting import samples_of, vote_share
-from reasoning_cookbook.experiments import load_experiment
+from reasoning_cookbook.experiments import SHIPPED, load_experiment
 from reasoning_cookbook.experiments.forecast_errors import forecast_errors
-from reasoning_cookbook.experiments.llm_compiler import timelines
+from reasoning_cookbook.experiments.llm_compiler import hosted, joiner_seconds, timelines
 from reasoning_cookbook.experiments.router import routed
-from reasoning_cookbook.experiments.scoreboard import scoreboard
+from reasoning_cookbook.experiments.scoreboard import scoreboard, what_tokens_buy
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text("utf-8")
@@ -22,12 +22,14 @@ README = (ROOT / "README.md").read_text("utf-8")
 
 class Shipped:
     def __init__(self, notebook):
-        self.model = open_model(capture=notebook[3:])
+        self.model = open_model(capture=SHIPPED[notebook[3:]])
         self.experiment = load_experiment(notebook[3:], self.model)
         cells = nbformat.read(ROOT / "notebooks" / f"{notebook}.ipynb", as_version=4).cells
         self.prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
         # nbval holds these to the captures.
-        self.outputs = [out.get("text") or out.data["text/plain"] for cell in cells for out in cell.get("outputs", [])]
+        self.outputs = [
+            out.get("text") or out.data.get("text/plain", "") for cell in cells for out in cell.get("outputs", [])
+        ]
 
     def study(self, name):
         return self.experiment.compare(name, self.model)
@@ -48,7 +50,8 @@ def test_chain_of_thought():
     headline = (
         f"step: {right(direct + shown)} of 32. On those same questions, asking for the steps got {right(zero_shot)}"
     )
-    assert headline in shipped.prose and headline in README
+    assert headline in shipped.prose
+    assert f"a direct answer got {right(direct)} and asking for the steps {right(zero_shot)}" in README
     *_, zero, few = results.rows
     assert f"{zero['correct']} against {few['correct']}" in shipped.prose
     assert f"wrote {zero['output_tokens'] / few['output_tokens']:.1f} times" in shipped.prose
@@ -97,7 +100,7 @@ def test_plan_and_solve():
 def test_react():
     shipped = Shipped("04_react")
     results = shipped.study("archipelago")
-    scores = "got {} right without tools, {} with tools but no written thoughts, {} with ReAct in text, and {} with"
+    scores = "from {0} right of 40 to {2}, and to {3} on native"
     assert all(scores.format(*results.table.correct) in text for text in (shipped.prose, README))
     assert f"used {results.cost('ReAct (native)') / results.cost('ReAct (text)'):.1f} times" in shipped.prose
     assert [row[2] for row in shipped.rows("lucky")] == ["2", "0", "0", "1"]
@@ -106,77 +109,85 @@ def test_react():
     assert max(done.task.tags["steps"] for done in results.runs) == 5
     blind = [done for done in shipped.study("blind").runs if done.answer]
     assert f"{len(blind)} of the 10 runs still state" in shipped.prose and not any(done.correct for done in blind)
-    assert sum(done.answer in [example.answer for example in done.task.examples] for done in blind) == 2
     guarded, free = shipped.study("empty").rows
-    assert (
-        f"after {guarded['calls'] / 10} calls on average, where the step limit takes {free['calls'] // 10},"
-        in shipped.prose
-    )
     assert f"saves {1 - guarded['tokens_per_run'] / free['tokens_per_run']:.0%}" in shipped.prose
-    assert shipped.study("no tool needed").runs[0].usage.calls == 1
+    assert any(output.endswith("</tool_response>\n") for output in shipped.outputs)  # The take-away's echo.
     (handbook,) = shipped.study("handbook").runs
     assert "30 days" in handbook.named("search")[0].output and not handbook.correct
 
 
-def test_rewoo():
+def test_rewoo_on_the_classic_question():
     shipped = Shipped("05_rewoo")
-    results, colonies = shipped.study("questions"), shipped.study("colonies").table.tokens_per_run
-    tokens, right = results.table.tokens_per_run, results.table.correct
-    ratio = f"ReAct used {tokens['ReAct'] / tokens['ReWOO']:.1f} times as many tokens"
-    assert ratio in shipped.prose and ratio in README
-    assert f"got {right['ReAct']} of 40 questions right against ReWOO's {right['ReWOO']}" in shipped.prose
-    assert f"ReAct spent {colonies['ReAct']:,.0f} tokens and ReWOO {colonies['ReWOO']:,.0f}" in shipped.prose
-
-    def tokens_at(arm, steps):
-        return sum(done.usage.tokens for done in results[arm] if done.task.tags["steps"] == steps)
-
-    two, six = (tokens_at("ReAct", steps) / tokens_at("ReWOO", steps) for steps in (2, 6))
-    assert f"from {two:.1f} at two steps to {six:.1f} at six" in shipped.prose
-    none, own, warm = (dollars_a_run(results["ReAct"], s) / dollars_a_run(results["ReWOO"], s) for s in SCOPES)
-    assert (
-        f"{none:.1f} with no cache, {own:.1f} when each run caches its own transcript, and {warm:.1f}" in shipped.prose
-    )
-    assert f"only {warm:.1f} times as much" in README
-    stuck = shipped.study("no functions")["ReWOO"][0]
-    assert "round()" in stuck.named("calculator")[-1].error and f'"{stuck.answer}"' in shipped.prose
+    classic = shipped.study("classic")
+    assert list(classic.table.correct) == [2, 3, 5] and classic.outcomes("ReWOO")["bad plan"] == 3
+    assert "no tool called round" in classic["ReWOO"][0].detail
+    rewoo, react, native = (next(done for done in classic[arm] if done.correct).usage for arm in classic.arms)
+    assert classic["ReAct"][0].correct
+    assert f"ReAct's {react.calls} calls came to {react.tokens:,} tokens" in shipped.prose
+    assert f"took {native.tokens:,}. ReWOO took {rewoo.tokens:,}" in shipped.prose
+    stuck = [done for done in shipped.study("classic, no functions").runs if done.named("solver")]
+    assert all("round()" in done.named("calculator")[-1].error for done in stuck)
+    assert f"gives {' and '.join(done.answer for done in stuck)} with" in shipped.prose
     assert list(shipped.study("renamed").table.correct) == [0, 1]
-    assert shipped.study("no examples").runs[0].detail.startswith("unknown tool")
+    assert "'#E3 = (E1 + E2)' is not of the form" in shipped.study("no examples").runs[0].detail
 
 
-def test_llm_compiler():
+def test_rewoo_on_many_questions():
+    shipped = Shipped("05_rewoo")
+    results, native = shipped.study("questions"), shipped.study("native").runs
+    (right,), ratio = set(results.table.correct), results.cost("ReAct") / results.cost("ReWOO")
+    headline = f"each got {right} right, and ReAct used {ratio:.1f} times as many tokens"
+    assert headline in shipped.prose and headline in README
+    no_sum = sum(not done.named("calculator") for done in native)
+    assert f"only {sum(done.correct for done in native)} of these. In {no_sum} runs" in shipped.prose
+    two, eight = (each.cost("ReAct") / each.cost("ReWOO") for each in (results.where(steps=n) for n in (2, 8)))
+    assert f"{two:.1f} times ReWOO's at two steps, and {eight:.1f} times at eight" in shipped.prose
+    none, own, warm = (dollars_a_run(results["ReAct"], s) / dollars_a_run(results["ReWOO"], s) for s in SCOPES)
+    assert f"{none:.1f} times with no cache, {own:.1f} when each run caches" in shipped.prose
+    assert f"and {warm:.1f} when traffic" in shipped.prose and f"cost {warm:.1f} times as much" in README
+    failure = next(done for done in results["ReWOO"] if not done.correct)
+    assert all("population[" in step.error for step in failure.named("calculator")[:2]) and failure.answer is None
+
+
+def test_llm_compilers_times():
     shipped = Shipped("06_llm_compiler")
     showcase = shipped.study("colonies").runs[-1]
     recorded = {(t.delay, t.mode): t for t in timelines(showcase, shipped.model)}
-    times = "{:.1f} s step by step, {:.1f} s in parallel and {:.1f} s streamed"
-    assert all(times.format(*(recorded[2, mode].seconds for mode in MODES)) in text for text in (shipped.prose, README))
-    assert recorded[2, "streamed"].wait_seconds < 0.01
-    first, _, third = (span.start for span in recorded[0.4, "streamed"].spans[:3])
-    assert f"about {(third - first) / 2:.1f} s" in shipped.prose
-    slowest = recorded[0.4, "sequential"]
-    assert f"planner is {slowest.planner_seconds / slowest.seconds:.0%}" in shipped.prose
+    whole = {key: timeline.seconds + joiner_seconds(showcase) for key, timeline in recorded.items()}
+    before, after = whole[2, "sequential"], whole[2, "streamed"]
+    assert all(f"from {before:.1f} s to {after:.1f} s" in text for text in (shipped.prose, README))
+    assert f"{before / after:.2f} times as fast" in shipped.prose and f"calls take {after:.1f} s" in shipped.prose
+    in_turn, together, streamed = (recorded[2, mode].wait_seconds for mode in MODES)
+    assert f"from {in_turn:.1f} s to {together:.1f} s in parallel" in shipped.prose and streamed < 0.01
+    assert f"only {whole[0.4, 'sequential'] / whole[0.4, 'streamed']:.2f} times" in shipped.prose
+    (slowest, _, fastest), joiner = hosted(showcase, 2, tokens_a_second=100)
+    assert f"a gain of {(slowest.seconds + joiner) / (fastest.seconds + joiner):.1f} times" in shipped.prose
+    loop = Shipped("05_rewoo").study("classic")["ReAct"][0]
+    assert f"took {loop.usage.calls} model calls" in shipped.prose
 
-    ours, rewoo = shipped.study("questions"), Shipped("05_rewoo").study("questions")
-    row, rival = ours.table.loc["LLM Compiler"], rewoo.table.loc["ReWOO"]
-    assert f"got {row.correct:.0f} right and ReWOO {rival.correct:.0f}" in shipped.prose
-    assert f"{row.tokens_per_run:,.0f} a run against {rival.tokens_per_run:.0f}" in shipped.prose
-    bad = [done.detail for done in ours.runs if done.outcome == "bad plan"]
-    misses = f"{len(bad)} of the {40 - row.correct:.0f} misses, against {rewoo.outcomes('ReWOO')['bad plan']}"
-    assert misses in shipped.prose and f"{sum('cycle' in detail for detail in bad)} of those" in shipped.prose
 
-    renamed = shipped.study("renamed")["LLM Compiler"]
-    assert all(done.task.answer in [step.output for step in done.named("calculator")] for done in renamed)
-    again = sum(len(done.named("planner")) == 3 for done in renamed)
-    assert f"only {sum(done.correct for done in renamed)} end with it. In {again}," in shipped.prose
-    assert f"makes up {shipped.study('outage').runs[0].answer}" in shipped.prose
+def test_llm_compilers_answers():
+    shipped = Shipped("06_llm_compiler")
+    classic = shipped.study("classic").runs
+    assert f"got {sum(done.correct for done in classic)} of 5 right" in shipped.prose and not classic[0].correct
+    assert classic[0].answer == shipped.study("colonies").runs[-1].answer
+    ours, rivals = shipped.study("questions"), Shipped("05_rewoo").study("questions")
+    (theirs,) = set(rivals.table.correct)
+    assert f"got {ours.table.correct.item()} right, against {theirs} for each" in shipped.prose
+    assert f"ReAct used {rivals.cost('ReAct') / ours.cost('LLM Compiler'):.1f} times" in shipped.prose
+    assert not any(step.error for step in next(done for done in ours.runs if not done.correct).steps)
+    assert list(shipped.study("renamed").table.correct) == [5, 0] and "5 of 5, against none" in shipped.prose
+    assert shipped.study("outage").runs[0].outcome == "no answer"
 
 
 def test_plan_and_execute():
     shipped = Shipped("07_plan_and_execute")
     held, spoiled = shipped.study("questions"), shipped.study("spoiled")
-    (planned, rewoo, react), (replanned, _, reacted) = held.table.correct, spoiled.table.correct
-    scores = f"{planned} of 40 to ReWOO's {rewoo}. Where a result spoiled the plan, it got {replanned} of 20"
-    assert all(f"{scores} to ReAct's {reacted}" in text for text in (shipped.prose, README))
-    assert planned - react == 5 and held.where(steps=6).rows[0]["correct"] == 0
+    (planned, rewoo, react), (replanned, unplanned, reacted) = held.table.correct, spoiled.table.correct
+    headline = f"rescued {replanned} of 20 spoiled plans, where ReWOO rescued none. But plain ReAct got all {reacted}"
+    assert headline in shipped.prose and headline in README and unplanned == 0
+    assert f"{planned} of 40 to ReAct's {react}, a gap that could be luck, and to ReWOO's {rewoo}" in shipped.prose
+    assert held.where(steps=6).rows[0]["correct"] == 0
     assert f"{held.cost('plan-and-execute') / held.cost('ReAct') - 1:.0%} more tokens" in shipped.prose
     writing, carrying, examples, _ = (row[2] for row in shipped.rows("tokens a run"))
     assert f"{writing} of the bill, and carrying it {carrying}. The larger part, {examples}," in shipped.prose
@@ -228,13 +239,11 @@ def test_self_refine():
     shipped = Shipped("09_self_refine")
     results = shipped.study("both")
     writing, sums = results.where(kind="writing"), results.where(kind="word problem")
-    assert "from {} of 20 to {}, and".format(*writing.table.correct) in shipped.prose
-    assert "from {} of 20 to {}, and".format(*writing.table.correct) in README
+    assert all("from {} of 20 to {}.".format(*writing.table.correct) in text for text in (shipped.prose, README))
     assert all("{} of 20 became {}".format(*sums.table.correct) in text for text in (shipped.prose, README))
-    first, refined, redrafted = results.table.tokens_per_run
+    first, refined, _ = results.table.tokens_per_run
     assert f"{refined / first:.1f} times the tokens" in shipped.prose
-    assert f"{1 - redrafted / refined:.0%} fewer tokens" in shipped.prose
-    moved = [row[2:] for row in shipped.rows("wrong to right") if row[1] == "Self-Refine"]
+    moved = [row[1:] for row in shipped.rows("wrong to right")]
     assert f"mended {sum(int(mended) for mended, _ in moved)} drafts" in shipped.prose
     assert {spoiled for _, spoiled in moved} == {"0"}
     sound, faulty, right, wrong = ([int(count) for count in row[2:]] for row in shipped.rows("the draft was"))
@@ -242,9 +251,6 @@ def test_self_refine():
     assert f"sent back {right[1] + wrong[1]} of 20" in shipped.prose and right == [0, 1]
     failure = next(done for done in results["Self-Refine"] if not done.correct)
     assert "market" in failure.task.question and not any("market" in step.output for step in failure.steps)
-    zero_shot = Shipped("03_plan_and_solve").study("word problems")["chain-of-thought"][:20]
-    assert [done.task.question for done in zero_shot] == [done.task.question for done in sums["Self-Refine"]]
-    assert f"gets {sum(done.correct for done in zero_shot)} of the same 20" in shipped.prose
     (by_code,) = shipped.study("checked by code").rows
     share = by_code["tokens_per_run"] / writing.table.tokens_per_run["Self-Refine"]
     assert f"{by_code['correct']} of 20 to the critic's 12, for {share:.0%} of the tokens" in shipped.prose
@@ -255,8 +261,8 @@ def test_tree_of_thoughts():
     shipped = Shipped("10_tree_of_thoughts")
     results = shipped.study("puzzles")
     chain, best_of, search, dice = results.table.correct
-    headline = f"one chain solved {chain}, best of five chains {best_of}, the search with random values {dice}, "
-    assert all(f"{headline}and the search with the model's values {search}" in text for text in (shipped.prose, README))
+    headline = f"one chain solved {chain}, the best of five chains {best_of}, and the search {search}"
+    assert headline in shipped.prose and headline in README and f"dice got {dice}" in shipped.prose
     tokens = results.table.tokens_per_run
     assert f"{tokens['Tree of Thoughts'] / tokens['chain-of-thought']:.1f} times the tokens" in shipped.prose
     assert round(tokens["random values"] / tokens["Tree of Thoughts"], 1) == 0.5
@@ -270,14 +276,14 @@ def test_tree_of_thoughts():
 def test_lats():
     shipped = Shipped("11_lats")
     results = shipped.study("puzzles")
-    headline = "ReAct solved {0}, Reflexion {2}, LATS {3} and blind retry {1}".format(*results.table.correct)
+    scores = "from {0} of 20 to {3}. In a game this short, simply starting again did as well, with {1}"
+    headline = scores.format(*results.table.correct)
     assert headline in shipped.prose and headline in README
     assert f"{results.cost('LATS') / results.cost('ReAct'):.1f} times ReAct's" in shipped.prose
     assert max(results.arms, key=results.cost) == "LATS"
     judging = sum(step.usage.tokens for done in results["LATS"] for step in done.named("value"))
     assert f"{judging / results.cost('LATS'):.0%} of its tokens go to the judge" in shipped.prose
-    _, blind, _, searched = ([int(count) for count in row[1:]] for row in shipped.rows("2,500 tokens"))
-    assert all(map(int.__le__, searched, blind))
+    assert any(output.count(" lost\n") == 4 and "won" not in output for output in shipped.outputs)
     assert any("On 8 of 20" in output and "solved 7 of" in output for output in shipped.outputs)
     assert "7 of the 8" in shipped.prose
     assert [len(set(row[1].split(", "))) for row in shipped.rows("first move, by iteration")] == [2, 1, 1]
@@ -289,10 +295,11 @@ def test_router():
     right = results.table.correct
     fitted, cascade = (1 - results.cost(arm) / results.cost("ReAct") for arm in ("fitted router", "cascade"))
     headline = (
-        f"Of {len(results['ReAct'])} held-out tasks, always using ReAct got {right['ReAct']} right, the fitted router "
-        f"{right['fitted router']} for {fitted:.0%} fewer tokens, and the keyword router only {right['keyword router']}"
+        f"Of {len(results['ReAct'])} held-out tasks, always using ReAct got {right['ReAct']} right. A router fitted on "
+        f"earlier runs got {right['fitted router']}, for {fitted:.0%} fewer tokens"
     )
     assert headline in shipped.prose and headline in README
+    assert f"by keywords got {right['keyword router']}" in shipped.prose
     assert right["per-task best (oracle)"] == right["ReAct"] + 1
     escalated = sum(bool(done.named("escalated")) for done in results["cascade"])
     assert f"escalates {escalated} of the 72" in shipped.prose and f"saves only {cascade:.0%}" in shipped.prose
@@ -306,14 +313,6 @@ def test_your_own_tasks():
     results = shipped.study("orders")
     headline = "got {3} of 40 right, against {2} for ReWOO and {1} for ReAct".format(*results.table.correct)
     assert headline in shipped.prose and headline in README and results.verdict.startswith("Use plan only")
-    errors = [list(row.values()) for row in forecast_errors()]
-    missed = [int(row[4].rstrip("%")) for row in errors if row[3] == "no"]
-    assert f"{len(errors) - len(missed)} times in {len(errors)}" in shipped.prose
-    assert len(missed) == 3 and sum(off < 0 for off in missed) == 2
-    off = sorted(abs(int(row[4].rstrip("%"))) for row in errors)
-    assert f"within {off[8]}% nine times, and off by {off[9]}% to {off[11]}%" in shipped.prose
-    gained = [done for done in results["ReWOO"] if not done.correct and done.task.answer in (done.reply or "")]
-    assert [done.task.answer for done in gained].count("Assam") == len(gained) - 1 == 2
     pairs = results.disagreements("ReWOO", "plan only")
     lost = [done for done, _ in pairs if not done.correct]
     assert f"disagree on {len(pairs)} tasks, and ReWOO wins {len(pairs) - len(lost)}" in shipped.prose
@@ -321,15 +320,25 @@ def test_your_own_tasks():
     assert f"in {spoiled} of its {len(lost)} losses" in shipped.prose
 
 
+def test_the_forecasts_errors():
+    manual, errors = (ROOT / "docs" / "your-own-tasks.md").read_text("utf-8"), forecast_errors()
+    assert f"held {sum(row['in range'] == 'yes' for row in errors)} times in {len(errors)}" in manual
+    off = sorted(abs(int(row["its middle was off by"].rstrip("%"))) for row in errors)
+    assert f"within {off[8]}% nine times, and off by {off[9]}% to {off[11]}%" in manual
+
+
 def test_the_start_page():
     start = (ROOT / "notebooks" / "00_start_here.ipynb").read_text("utf-8")
-    families = scoreboard()
-    chains, _, colonies, archipelago, swaps, _, game, by_tool = (each.table.correct for each in families.values())
+    chains, _, _, archipelago, swaps, _, game, by_tool = (each.table.correct for each in scoreboard().values())
+    runs = what_tokens_buy()["Colony questions"]
+    colonies, ratio = runs.table.correct, runs.cost("ReAct") / runs.cost("ReWOO")
+    assert colonies["ReWOO"] == colonies["ReAct"]
     for claim in [
         f"{chains['chain-of-thought (zero-shot)']} of 40, against {chains['direct']} for a direct",
         f"nine samples got {chains['self-consistency']} of 40",
         f"{archipelago['ReAct (native)']} of 40 with native tool calls, against {archipelago['no tools']} with",
-        f"{colonies['ReWOO']} of 40 to ReAct's {colonies['ReAct']}",
+        f"{colonies['ReWOO']} of 40, as ReAct did with {ratio:.1f} times the tokens",
+        f"native calls got {colonies['native calls']} to ReAct's {colonies['ReAct']}",
         f"tied Reflexion at {swaps['blind retry (oracle)']} of 40",
         f"from {by_tool['ReAct']} to {by_tool['blind retry']} of 20, against LATS's {by_tool['LATS']}",
         f"{game['Tree of Thoughts']} of 40, against {game['best of k']} for best",
@@ -337,14 +346,14 @@ def test_the_start_page():
         assert claim in start
     # The rest repeat figures that the tests above hold to the captures.
     for here, in_readme in [
-        ("13.6 s in place of 19.6", "19.6 s step by step, 15.6 s in parallel and 13.6 s"),
-        ("20 of 20, against 9", "9 of 20 to ReAct's 20"),
+        ("16.1 s in place of 22.2", "from 22.2 s to 16.1 s"),
+        ("20 of 20, against 9", "9 of 20 spoiled plans, where ReWOO rescued none. But plain ReAct got all 20"),
         ("6 of 20 became 12; on word problems, 1 became 2", "from 6 of 20 to 12"),
-        ("34 of 72 to ReAct's 35, for 28% fewer tokens", "got 35 right, the fitted router 34 for 28% fewer"),
+        ("34 of 72 to ReAct's 35, for 28% fewer tokens", "35 right. A router fitted on earlier runs got 34, for 28%"),
     ]:
         assert here in start and in_readme in README
-    runs = families["Colony questions"]
     at = next(at for at, done in enumerate(runs["ReAct"]) if done.task.tags["steps"] >= 4)
-    react, rewoo, planned = (runs[arm][at] for arm in ("ReAct", "ReWOO", "plan-and-execute"))
-    assert [react.correct, rewoo.correct, planned.correct] == [False, True, True] and not react.named("calculator")
-    assert f"{planned.usage.tokens / rewoo.usage.tokens:.1f} times ReWOO's tokens" in start
+    react, rewoo, compiled = (runs[arm][at] for arm in ("ReAct", "ReWOO", "LLM Compiler"))
+    assert not any(done.correct for done in (react, rewoo, compiled)) and react.answer == compiled.answer
+    assert f"The answer is {react.task.answer}," in start and f"price of {react.usage.calls} calls" in start
+    assert rewoo.named("calculator")[-1].error and not any(step.error for step in compiled.steps)
