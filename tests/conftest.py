@@ -55,3 +55,12 @@ def command(monkeypatch):
         return exited.value.code
 
     return call
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="tasks.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save

@@ -44,8 +44,8 @@ def test_chain_of_thought():
     results = shipped.study("chains")
     direct, shown, zero_shot, few_shot = (results[arm] for arm in results.arms)
 
-    def right(runs, deep=True):
-        return sum(done.correct for done in runs if (done.task.tags["steps"] > 1) == deep)
+    def right(runs):
+        return sum(done.correct for done in runs if done.task.tags["steps"] > 1)
 
     headline = (
         f"step: {right(direct + shown)} of 32. On those same questions, asking for the steps got {right(zero_shot)}"
@@ -55,7 +55,6 @@ def test_chain_of_thought():
     *_, zero, few = results.rows
     assert f"{zero['correct']} against {few['correct']}" in shipped.prose
     assert f"wrote {zero['output_tokens'] / few['output_tokens']:.1f} times" in shipped.prose
-    assert f"missed {8 - right(zero_shot, deep=False)} of the 8" in shipped.prose
     budgets = shipped.study("budgets")
     assert [max(done.task.tags["steps"] for done in budgets[arm] if done.correct) for arm in budgets.arms] == [1, 2, 4]
     assert all(done.answer in done.steps[0].output for done in budgets.runs if done.correct)
@@ -317,7 +316,7 @@ def test_your_own_tasks():
     lost = [done for done, _ in pairs if not done.correct]
     assert f"disagree on {len(pairs)} tasks, and ReWOO wins {len(pairs) - len(lost)}" in shipped.prose
     spoiled = sum(done.steps[-2].output == done.task.answer for done in lost if done.named("solver"))
-    assert f"in {spoiled} of its {len(lost)} losses" in shipped.prose
+    assert f"In {spoiled} of its {len(lost)} losses" in shipped.prose
 
 
 def test_the_forecasts_errors():

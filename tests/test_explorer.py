@@ -63,7 +63,7 @@ def test_other_experiments_are_replayed_even_when_the_notebook_is_live(explorer,
     explorer.experiment.value = "rewoo"
     explorer.study.value = "questions"
     assert labels(explorer.arm) == ["ReWOO", "ReAct"] and len(explorer.task.options) == 40
-    assert "smollm2" in explorer.view.value and len(api.requests) == paid
+    assert "smollm3" in explorer.view.value and len(api.requests) == paid
 
 
 def test_a_missing_capture_is_reported_in_the_view(explorer, tmp_path, monkeypatch):

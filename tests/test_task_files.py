@@ -25,15 +25,6 @@ def written(rows, **dialect):
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(content, name="tasks.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture
 def workbook(tmp_path):
     def save(formats=(), **sheets):
         book = openpyxl.Workbook()

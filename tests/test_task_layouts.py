@@ -17,15 +17,6 @@ ASKED = "Which has cones?\n\nA) oak\nB) pine\nC) elm"
 
 
 @pytest.fixture
-def saved(tmp_path):
-    def save(content, name="tasks.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture
 def loaded(saved):
     def load(*records, **options):
         return load_tasks(saved("\n".join(map(json.dumps, records)), "tasks.jsonl"), **options)

@@ -12,6 +12,8 @@ from nbclient.exceptions import CellExecutionError
 
 _PACKAGE = Path(__file__).parent
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# As JupyterLab writes it. It marks a notebook that says otherwise as changed.
+_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 def algorithm_source(origin: str) -> str:
@@ -55,6 +57,7 @@ def refresh_notebook(path: Path) -> bool:
             if "execution_count" in output:
                 output.execution_count = cell.execution_count
     notebook.metadata.language_info.version = version  # Another Python is no reason for a diff.
+    notebook.metadata.kernelspec = _KERNEL
     after = nbformat.writes(notebook) + "\n"
     if after != before:
         path.write_text(after, encoding="utf-8", newline="\n")

@@ -84,8 +84,7 @@ def tool_loop(
     """
     if max_steps < 1:
         raise ValueError(f"max_steps must be at least 1, not {max_steps}.")
-    tools = problem.tools
-    system = loop_prompt(problem, thoughts)
+    tools, system = problem.tools, loop_prompt(problem, thoughts)
     history: list[Block] = []
     for number, example in enumerate(problem.examples):
         history += native_turns(example, f"example{number}", tools, thoughts, parallel)
