@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -27,6 +28,11 @@ def book(request, tmp_path, command):
     return paths, AS_MAKE_LAB if request.param == "checkout" else []
 
 
+def links_in(path):
+    prose = [cell.source for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "markdown"]
+    return re.findall(r"\]\((?!https:)([^)#]+)", "\n".join(prose))
+
+
 def show(page, path):
     page.evaluate("path => void jupyterapp.commands.execute('docmanager:open', {path})", path)
     wait_until_shown(page, path)
@@ -45,7 +51,7 @@ def test_every_link_opens_and_no_notebook_is_changed_by_being_opened(book, tmp_p
             show(page, path)
             page.evaluate(f"async () => {{ await {CURRENT}.sessionContext.ready }}")
             page.evaluate(f"async () => {{ await {CURRENT}.sessionContext.session.kernel.info }}")
-            for written in re.findall(r"\]\((?!https:)([^)#]+)", (tmp_path / path).read_text("utf-8")):
+            for written in links_in(tmp_path / path):
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(path), written))
                 if target not in followed:
                     link = page.locator(f".jp-NotebookPanel:visible .jp-MarkdownOutput a[href*='/{target}']").first
