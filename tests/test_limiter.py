@@ -58,7 +58,7 @@ def test_calls_ramp_up_as_replies_come_and_start_slowly_again_after_a_lull(clock
         waves.append(permits := start_all_that_may(own))
         for permit in permits:
             own.release(permit, {}, {"input_tokens": 1, "output_tokens": 1})
-    assert list(map(len, waves)) == [8, 24, 64, 64, 8]
+    assert list(map(len, waves)) == [8, 40, 64, 64, 8]
 
 
 def test_a_pause_holds_every_call_for_all_of_its_length(clock):

@@ -12,7 +12,7 @@ from reasoning_cookbook.backends.buckets import Buckets, Load
 
 MAX_IN_FLIGHT = 64
 FIRST_IN_FLIGHT = 8  # A sudden burst can be refused even below the limits.
-_MORE_A_REPLY = 2
+_MORE_A_REPLY = 4
 _MORE_A_SECOND = 8  # so that slow replies do not hold the ramp back
 _IDLE_SECONDS = 60.0  # After so long with no call, the ramp starts again.
 _POLL_SECONDS = 0.1

@@ -104,6 +104,13 @@ class Capture:
             if isinstance(line, Charge):
                 self.charges_now.append(line)
 
+    def add_if_new(self, line: ToolCall, key: Key) -> None:
+        """Call this inside `writing`. It checks and adds under one lock, as a second would hold up all workers."""
+        with self._indexing:
+            if key not in self.tool_calls:
+                self._files[ToolCall].append(line)
+                self._index(line)
+
     def _index_call(self, call: ModelCall) -> Usage:
         """Returns what the call consumed."""
         key, self.last_call_at = call.key, max(self.last_call_at, call.ended_at)

@@ -118,9 +118,8 @@ def _as_recorded(result: Result, recorded: ToolCall, tool: Tool, model: Model) -
 def _first_of(line: ToolCall, key: Key, model: Model) -> ToolCall | None:
     """The recording under this key. If there is none and the model is live, `line` becomes it."""
     if model.live and key not in model.capture.tool_calls:
-        with model.capture.writing(lambda: None), _shared_by(model).changes:
-            if key not in model.capture.tool_calls:
-                model.capture.add(line)
+        with model.capture.writing(lambda: None):
+            model.capture.add_if_new(line, key)
     return model.capture.tool_calls.get(key)
 
 
