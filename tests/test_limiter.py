@@ -1,6 +1,7 @@
 """Rate limits and outages. These tests count requests; the benchmark times them."""
 
 import heapq
+import itertools
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -13,8 +14,11 @@ from fake_limits import FakeLimits
 from reasoning_cookbook import Task, compare, run
 from reasoning_cookbook.backends import limiter, retries
 from reasoning_cookbook.backends.buckets import Buckets, Load
+from reasoning_cookbook.backends.faults import Cause, Fault
 from reasoning_cookbook.backends.limiter import Limiter
+from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.cli import app
+from reasoning_cookbook.core import Stop
 from samples import TASK, ask_once
 
 TASKS = [Task(f"Question {n}", "1") for n in range(100)]
@@ -166,6 +170,25 @@ def test_a_server_that_goes_away_is_an_outage(api, model, monkeypatch):
     api.server_close()
     stopped = compare([ask_once], TASKS, model)
     assert not stopped.finished and all("seems to be down" in done.detail for done in stopped.runs)
+
+
+def test_a_call_whose_last_attempt_overlaps_an_outage_reports_that_outage(monkeypatch):
+    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0)
+    shared, lane = retries.Retries(Limiter()), Lane(stop_flags=(threading.Event(),))
+    shared.persist(lambda: "connected", lane)
+    attempts = itertools.count(1)
+
+    def refused():
+        raise Fault(Cause.UNREACHABLE, "Connection refused.", "APIConnectionError")
+
+    def overtaken():
+        if next(attempts) == retries.ATTEMPTS:
+            with pytest.raises(Stop, match="seems to be down"):
+                shared.persist(refused, lane)
+        refused()
+
+    with pytest.raises(Stop, match="seems to be down"):
+        shared.persist(overtaken, lane)
 
 
 def test_a_request_that_always_fails_is_no_outage(api, model, monkeypatch):

@@ -120,13 +120,14 @@ class Retries:
         streak.lost_calls += 1
         if streak is self._streak and (fault.cause is Cause.UNREACHABLE or streak.lost_calls >= LOST_CALLS_IN_A_ROW):
             raise self._outage("The server seems to be down", fault, lane) from None
+        self.check(lane)  # Another call may have found the outage first.
         raise Stop(Outcome.API_ERROR, fault.message) from None
 
     def _outage(self, what: str, fault: Fault, lane: Lane) -> Stop:
         message = f"{what}, so no more calls were made. Run the same command later to resume. Its last error: {fault}"
-        self._streak = _Streak()
         if lane.stop_flags:
             self._outages.setdefault(lane.stop_flags[0], message)
+        self._streak = _Streak()  # Last, so that a call which sees the new streak also sees the outage.
         return Stop(Outcome.API_ERROR, message)
 
     def _wait(self, seconds: float, lane: Lane) -> None:
