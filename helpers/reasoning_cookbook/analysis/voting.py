@@ -25,14 +25,14 @@ def samples_of(run: Run) -> list[str]:
 
 def marks_of(run: Run) -> list[bool]:
     """Whether each sample was right, by the task's gold."""
-    return [grade(reply, run.task.answer or [], run.task.choices) for reply in samples_of(run)]
+    return [grade(reply, run.task.answers, run.task.choices) for reply in samples_of(run)]
 
 
 def vote_share(run: Run) -> float:
     """The winner's share of all samples, those without an answer included."""
-    samples, drawn = samples_of(run), len(run.named("reasoning"))
+    samples = samples_of(run)
     problem = Problem(run.task.question, kind=run.task.kind, choices=run.task.choices)
-    return max((votes / drawn for _, votes in tally(samples, problem)), default=0.0)
+    return max((votes / len(samples) for _, votes in tally(samples, problem)), default=0.0)
 
 
 class SimulatedVote(NamedTuple):

@@ -1,11 +1,10 @@
 """Every paradigm's headline runs, by family of task. They are always replayed, so they cost nothing."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
-from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.evaluation.sweep import compare
 from reasoning_cookbook.experiments import SHIPPED, load_experiment
-from reasoning_cookbook.experiments.self_consistency import VOTES
 from reasoning_cookbook.model.source import replay
 
 # Each family's studies, as (experiment, study). They share one set of tasks.
@@ -20,39 +19,45 @@ FAMILIES = {
     "The Game of 24, by tool": [("lats", "puzzles")],
 }
 
-
-# The two sets of tasks that several notebooks share, on the model that those notebooks replay.
+# The two sets of tasks that several notebooks share, with the arms that are drawn from each (experiment, study).
 _SHARED_TASKS = {
-    "Word problems": [
-        ("plan_and_solve", "word problems"),
-        ("self_consistency", "word problems"),
-        ("code_as_action", "word problems"),
-    ],
-    "Colony questions": [
-        ("rewoo", "questions"),
-        ("rewoo", "native"),
-        ("llm_compiler", "questions"),
-        ("code_as_action", "colonies"),
-    ],
+    "Word problems": {
+        ("plan_and_solve", "word problems"): ["direct", "chain-of-thought", "Plan-and-Solve", "PS+"],
+        ("self_consistency", "word problems"): ["vote of 5"],
+        ("code_as_action", "word problems"): ["PAL"],
+    },
+    "Colony questions": {
+        ("rewoo", "questions"): ["ReWOO", "ReAct"],
+        ("rewoo", "native"): ["native calls"],
+        ("llm_compiler", "questions"): ["LLM Compiler"],
+        ("code_as_action", "colonies"): ["code as action"],
+    },
 }
-# Their own notebook draws these. Here they would only crowd the picture.
-_LEFT_OUT = {f"vote of {k}" for k in VOTES[:-1]}
 
 
 def scoreboard() -> dict[str, Comparison]:
     """Every family, on SmolLM2."""
-    return {family: _together(studies, {name: name for name in SHIPPED}) for family, studies in FAMILIES.items()}
+    return {family: _joined(_replay(name, study) for name, study in studies) for family, studies in FAMILIES.items()}
 
 
 def what_tokens_buy() -> dict[str, Comparison]:
-    """The start page's picture."""
-    return {family: _together(studies, SHIPPED) for family, studies in _SHARED_TASKS.items()}
+    """The start page's picture, on the models that the notebooks replay."""
+    return {
+        family: _joined(_replay_arms(name, study, arms) for (name, study), arms in studies.items())
+        for family, studies in _SHARED_TASKS.items()
+    }
 
 
-def _together(studies: Sequence[tuple[str, str]], captures: Mapping[str, str]) -> Comparison:
-    runs: dict[str, list[Run]] = {}
-    for name, study in studies:
-        model = replay(captures[name])
-        comparison = load_experiment(name, model).compare(study, model)
-        runs |= {arm: comparison[arm] for arm in comparison.arms if arm not in _LEFT_OUT}
-    return Comparison(runs)
+def _replay(name: str, study: str) -> Comparison:
+    model = replay(name)
+    return load_experiment(name, model).compare(study, model)
+
+
+def _replay_arms(name: str, study: str, arms: Sequence[str]) -> Comparison:
+    model = replay(SHIPPED[name])
+    design = load_experiment(name, model).studies[study]
+    return compare({arm: design.arms[arm] for arm in arms}, design.tasks, model)
+
+
+def _joined(parts: Iterable[Comparison]) -> Comparison:
+    return Comparison({arm: part[arm] for part in parts for arm in part.arms})
