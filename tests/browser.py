@@ -60,6 +60,8 @@ def test_every_link_opens_and_no_notebook_is_changed_by_being_opened(book, tmp_p
                     followed.add(target)
                     show(page, path)
             assert not page.evaluate(f"{CURRENT}.context.model.dirty"), path
+            # Two prices in one paragraph are typeset as a formula, unless each sign is <span>&#36;</span>.
+            expect(page.locator(".jp-NotebookPanel:visible mjx-container")).to_have_count(0)
             page.evaluate(f"{CURRENT}.sessionContext.shutdown()")
     assert followed >= set(paths[1:]) and any(target.endswith(".md") for target in followed)
 

@@ -97,7 +97,7 @@ def test_self_consistency():
         side = [done.correct for done in votes if (vote_share(done) >= 4 / 5) == agreed]
         assert f"right {sum(side)} times in {len(side)}" in shipped.prose
     rescued = next(done for done in votes if done.correct and not marks_of(done)[0])
-    assert rescued.task.question in shipped.prose.replace("\\$", "$") and sum(marks_of(rescued)) == 4
+    assert rescued.task.question in shipped.prose.replace("<span>&#36;</span>", "$") and sum(marks_of(rescued)) == 4
     assert "$98 + $56 = $154" in rescued.steps[0].output
     early = compare([partial(self_consistency, k=5, stop_early=True)], [done.task for done in votes], shipped.model)
     saving = 1 - sum(done.usage.tokens for done in early.runs) / sum(done.usage.tokens for done in votes)
