@@ -74,6 +74,12 @@ def test_a_notebook_is_small_executed_and_compared(path):
 
 
 @pytest.mark.parametrize("path", CHAPTERS[:-1], ids=lambda path: path.stem)
+def test_a_diagram_is_narrow_enough_not_to_wrap(path):
+    diagrams = re.findall(r"```text\n(.*?)```", prose_of(path), re.DOTALL)
+    assert max(len(line) for diagram in diagrams for line in diagram.splitlines()) <= 80
+
+
+@pytest.mark.parametrize("path", CHAPTERS[:-1], ids=lambda path: path.stem)
 def test_the_your_question_cell_runs_live_on_its_own(path, api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (cell,) = [cell for cell in read(path).cells if "your-question" in cell.metadata.get("tags", [])]
