@@ -125,9 +125,11 @@ def test_plan_and_solve():
     failure = next(done for done in results["PS+"] if not done.correct).steps[0].output
     assert "16:15 (4 hours and 15 minutes after midnight)" in failure and "0.583 * $9" in failure
     assert "(Result from step 8) - (20% of" in shipped.study("bakery")["plan only"][0].steps[0].output
-    lost = [done for done in results["PS+"] if done.correct and not grade(done.steps[0].output, done.task.answer)]
-    assert len(lost) == 2 and "$68 less than the cost of 5 lamps" in lost[0].steps[0].output
-    assert any("PS+ 14/40, PS+, one call 12/40" in text for text in shipped.outputs)
+    first_calls = [done.steps[0] for done in results["PS+"]]
+    assert all(done.correct == grade(done.steps[0].output, done.task.answer) for done in results["PS+"])
+    assert any("Emil pays $68 less than the cost of 5 lamps" in step.output for step in first_calls)
+    share = sum(step.usage.tokens for step in first_calls) / results.cost("PS+")
+    assert f"the same {results.table.correct['PS+']} right, for {share:.0%} of the tokens" in shipped.prose
 
 
 def test_react():

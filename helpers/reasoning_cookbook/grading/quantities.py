@@ -14,6 +14,10 @@ _CLOSING_RESULT = re.compile(
     (?P<result>\ [-$€£]*\d[\d,./]*%?(?:\ (?!more|less|fewer|times|dozen|each|per)[a-z]+){0,3})\.?$""",
     re.VERBOSE | re.IGNORECASE,
 )
+# "$68 less than the price of 5 lamps" states 68. Straight after "than", a number may be a bound, so that is left.
+_COMPARED_WITH = re.compile(
+    rf"(\d%?(?: [a-z]+)? (?:more|less|[a-z]+er)(?: [a-z]+){{0,2}}) than (?![$€£]?\d|.*(?:=|{VERB.pattern}\W*\d)).*"
+)
 _NOT_EXACTLY = re.compile(r"(?:\b(?:not|never|more than|less than|fewer than|at least|at most)|n't|[<>≠≤≥]) ?$", re.I)
 _LIST_GAP = re.compile(r" ?(?:,|;|-|to|,? ?and) ?", re.IGNORECASE)
 _MATHS_BEFORE = re.compile(
@@ -60,6 +64,7 @@ def _main_clause(span: Span) -> str:
         text = in_digits(text)
     if NUMBER.search(without_asides := ASIDE.sub("", text)):
         text = without_asides
+    text = _COMPARED_WITH.sub(r"\1", text)
     main_clause = CIRCUMSTANCE.sub("", text)
     if "=" not in text and re.search(rf"{VERB.pattern}.*\d|\d.* remain", main_clause):
         text = main_clause
