@@ -15,8 +15,9 @@ from reasoning_cookbook.experiments import SHIPPED, load_experiment
 from reasoning_cookbook.experiments.forecast_errors import forecast_errors
 from reasoning_cookbook.experiments.llm_compiler import hosted, joiner_seconds, timelines
 from reasoning_cookbook.experiments.model_sizes import by_size
-from reasoning_cookbook.experiments.router import routed
+from reasoning_cookbook.experiments.router import held_out, told_the_family
 from reasoning_cookbook.experiments.scoreboard import scoreboard, what_tokens_buy
+from reasoning_cookbook.paradigms.learned_routers import fit
 from reasoning_cookbook.paradigms.self_consistency import self_consistency
 
 ROOT = Path(__file__).parents[1]
@@ -382,21 +383,36 @@ def test_code_as_action_with_tools():
 
 def test_router():
     shipped = Shipped("14_router")
-    results = routed(shipped.experiment, shipped.model)
-    right = results.table.correct
-    fitted, cascade = (1 - results.cost(arm) / results.cost("ReAct") for arm in ("fitted router", "cascade"))
+    results = held_out(shipped.experiment, shipped.model).beside(told_the_family(shipped.experiment, shipped.model))
+    right, fitting = results.table.correct, shipped.study("to fit on")
+    best, told, native = right[fitting.arms].max(), right["told the family"], right["native calls"]
     headline = (
-        f"Of {len(results['ReAct'])} held-out tasks, always using ReAct got {right['ReAct']} right. A router fitted on "
-        f"earlier runs got {right['fitted router']}, for {fitted:.0%} fewer tokens"
+        f"Of {len(results['ReAct'])} held-out tasks, the best single paradigm got {best} right, and a router fitted on "
+        f"earlier runs {right['fitted router']}. One that was told the kind of task got {told}"
     )
     assert headline in shipped.prose and headline in README
-    assert f"by keywords got {right['keyword router']}" in shipped.prose
-    assert right["per-task best (oracle)"] == right["ReAct"] + 1
+    assert any(f"told the family {told}/72" in output for output in shipped.outputs)
+    assert f"{told} of 72, against {best} for" in START
+    assert f"words got {right['fitted router']}, and by keywords {right['keyword router']}" in START
+    assert fitting.table.correct["native calls"] == fitting.table.correct.drop("native calls").max() + 1
     escalated = sum(bool(done.named("escalated")) for done in results["cascade"])
-    assert f"escalates {escalated} of the 72" in shipped.prose and f"saves only {cascade:.0%}" in shipped.prose
-    chosen = [done.named("strategy")[0].output for done in results["keyword router"]]
-    assert "react" not in chosen and chosen.count("self_refine") == 3
-    assert any("0 right if fitted on chains alone" in output for output in shipped.outputs)
+    for claim in [
+        f"the ceiling is {right['per-task best (oracle)']}, and no single arm passes {best}",
+        f"got {right['fitted router']} and the cascade {right['cascade']}, against {native} for native",
+        f"escalates {escalated} of the 72",
+        f"used {results.cost('ReWOO') / results.cost('fitted router'):.0%} of its tokens",
+        f"It gets {told}, which is {told - native} more",
+    ]:
+        assert claim in shipped.prose
+    assert results.cost("told the family") < results.cost("native calls")
+    for family in ("colonies", "archipelago"):
+        own = results.where(family=family).table.correct
+        assert own["fitted router"] < own[fitting.arms].max()
+    assert "react" not in [done.named("strategy")[0].output for done in results["keyword router"]]
+    chains = fitting.where(family="chains")
+    narrow = fit({arm: chains[arm] for arm in chains.arms})
+    sent = [narrow(done.task.question) for done in results.where(family="colonies")["ReAct"]]
+    assert f"sends {sent.count('self-consistency')} of the 24 colony" in shipped.prose
 
 
 def test_your_own_tasks():
@@ -437,7 +453,6 @@ def test_the_start_page():
         ("16.1 s in place of 22.2", "from 22.2 s to 16.1 s"),
         ("20 of 20, against 9", "9 of 20 spoiled plans, where ReWOO rescued none. But plain ReAct got all 20"),
         ("6 of 20 became 12; on word problems, 1 became 2", "from 6 of 20 to 12"),
-        ("34 of 72 to ReAct's 35, for 28% fewer tokens", "35 right. A router fitted on earlier runs got 34, for 28%"),
     ]:
         assert here in START and in_readme in README
     at = next(at for at, done in enumerate(runs["ReAct"]) if done.task.tags["steps"] >= 4)

@@ -1,4 +1,4 @@
-"""Paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
+"""Five paradigms on three families of task, for routers to choose among. Most of the calls are other notebooks'."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -50,8 +50,16 @@ def held_out(
     return with_ceiling(compare({**menu, **routers}, experiment.tasks(test_on), model), list(menu))
 
 
+def told_the_family(experiment: Experiment, model: Model) -> Comparison:
+    """Each unseen task, by the arm that did best on its family in the fitting runs."""
+    fitting, tested = experiment.compare("to fit on", model), experiment.compare("to test on", model)
+    families = [task.tags["family"] for task in experiment.tasks("to test on")]
+    best_for = {family: fitting.where(family=family).table.correct.idxmax() for family in set(families)}
+    return Comparison({"told the family": [tested[best_for[family]][at] for at, family in enumerate(families)]})
+
+
 def routed(experiment: Experiment, model: Model) -> Comparison:
-    """With the menu of three arms that the notebook uses."""
+    """With the smaller menu that released notebooks use."""
     return held_out(experiment, model, "fitting", "held out")
 
 
@@ -100,8 +108,8 @@ def design(profile: Profile) -> Experiment:
     known = [task for task in tasks if task.tags["seed"] < 16]
     unseen = [task for task in tasks if task.tags["seed"] >= 16]
     studies = {
-        "to fit on": Study(menu, known, shipped=False),
-        "to test on": Study(menu, unseen, shipped=False),
+        "to fit on": Study(menu, known),
+        "to test on": Study(menu, unseen),
         "fitting": Study(three, known),
         "held out": Study(three, unseen),
         "research": Study({"router": router}, [Task(RESEARCH, tools=colonies.TOOLS, examples=colonies.examples())]),
@@ -110,4 +118,4 @@ def design(profile: Profile) -> Experiment:
         "your question": Study({"router": router}, [Task(YOUR_QUESTION)]),
     }
     measured = Experiment(studies, chains.max_tokens, draws_on=["self_consistency", "rewoo", "react"])
-    return replace(measured, measure=partial(routed, measured))
+    return replace(measured, measure=partial(held_out, measured))
