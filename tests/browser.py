@@ -94,6 +94,20 @@ def test_a_notebook_runs_in_jupyterlab_and_its_widgets_respond(tmp_path):
         expect(page.get_by_text("model not found").locator("visible=true")).to_have_count(0)
 
 
+def test_a_models_latex_is_shown_as_it_was_written(tmp_path):
+    reply = r"\(6 \times 7\) or \[42\] or $4 and $2 or \begin{matrix} 42 \end{matrix}"
+    source = f"from reasoning_cookbook import views\nviews.table([dict(reply={reply!r})], 'a reply')"
+    typeset = "from IPython.display import HTML\nHTML('$x$')"  # To know that MathJax has run.
+    cells = [nbformat.v4.new_code_cell(each) for each in (source, typeset)]
+    metadata = nbformat.read(NOTEBOOKS / "00_start_here.ipynb", as_version=4).metadata
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=metadata), tmp_path / "latex.ipynb")
+    with jupyter_lab(tmp_path) as url_of, browser_page() as page:
+        open_notebook(page, url_of("latex.ipynb"))
+        run_all_cells(page)
+        expect(page.locator(".jp-RenderedHTML").last.locator("mjx-container")).to_have_count(1)
+        expect(page.locator(".jp-RenderedHTML td")).to_have_text(reply)
+
+
 def edit_and_run(page, old, new):
     """Changes the first code cell that holds `old`, and runs it."""
     page.evaluate(

@@ -28,8 +28,9 @@ class Html:
 
 
 def text(value: object) -> Markup:
-    # MathJax would typeset whatever lies between two dollar signs, unless an element parts them.
-    return escape(without_surrogates(str(value))).replace("$", Markup("<span>$</span>"))
+    # MathJax would typeset whatever lies between two dollar signs, or \( and \), unless an element parts them.
+    escaped = escape(without_surrogates(str(value)))
+    return escaped.replace("$", Markup("<span>$</span>")).replace("\\", Markup("<span>\\</span>"))
 
 
 def joined(parts: Iterable[str]) -> Markup:
