@@ -8,6 +8,7 @@ import nbformat
 from reasoning_cookbook import compare, grade, open_model
 from reasoning_cookbook.analysis.acting import at_step_limit
 from reasoning_cookbook.analysis.caching import SCOPES, dollars_a_run
+from reasoning_cookbook.analysis.thoughts import thoughts_of, was_cut_short
 from reasoning_cookbook.analysis.timelines import MODES
 from reasoning_cookbook.analysis.trials import solved_by_trial
 from reasoning_cookbook.analysis.voting import marks_of, vote_share
@@ -272,21 +273,68 @@ def test_reflexion_on_code():
     assert f"took {at_first} of 20 functions to {right['Reflexion']}, as Reflexion did" in START
 
 
-def test_thinking():
+def test_thinking_on_word_problems():
     shipped = Shipped("12_thinking")
-    results = shipped.study("levels")
-    alone, *levels = results.arms
-    right, tokens = results.table.correct, results.table.tokens_per_run
-    headline = "alone got {} right, and thinking for at most 4, 12 and 48 tokens got {}, {} and {}".format(*right)
+    results, votes = shipped.study("word problems"), shipped.study("votes")
+    off, low, medium, high = results.arms
+    right, written = results.beside(votes).table.correct, results.beside(votes).table.output_tokens
+    headline = "got {} right with thinking off, and {}, {} and {} at low, medium and high effort".format(*right)
     assert headline in shipped.prose and headline in README
-    assert f"for {tokens[levels[-1]] / tokens[alone]:.1f} times the tokens" in shipped.prose
-    _, some, none = ([bool(s.error) for done in results[arm] for s in done.named("thinking")] for arm in levels)
-    assert not any(none) and f"{len(none)} thoughts was cut, against {sum(some)} of {len(some)} at" in shipped.prose
-    base, lowest, _, highest = ([int(cell.split()[0]) for cell in row[1:]] for row in shipped.rows("aggregate"))
-    assert sum(map(int.__eq__, base, highest)) == 3 and all(map(int.__lt__, lowest, base))
-    assert f"{shipped.rows('between tool calls')[-1][3]} falls between calls" in shipped.prose
-    failure = next(done for done in results[levels[-1]][1:] if not done.correct)
-    assert failure.named("thinking")[1].output.endswith(f"is {failure.task.answer}.")
+    assert f"{right[high]} of 40 at high effort and {right[low]} at low, against {right[off]} with it off" in START
+    cut_off = [done for done in results[low] if done.outcome == "cut off"]
+    unanswered = [done for done in results[high] if done.answer is None]
+    assert all(grade(thoughts_of(done)[-1], done.task.answer) for done in unanswered)
+    for claim in [
+        f"wrote {written[high] / written[off]:.1f} times as many tokens",
+        f"the gain of {right[high] - right[off]} at the top may be luck",
+        f"wrote {written[low] / written[medium]:.0%} as many tokens",
+        f"{len(cut_off)} times it was still going at the limit of {cut_off[0].usage.output_tokens:,} tokens",
+        f"{len(unanswered)} runs end with no answer",
+        f"It is {right[high]} against {right['vote of 3']},",
+        f"the first sample alone got {right['vote of 1']},",
+    ]:
+        assert claim in shipped.prose
+    assert any(f"{high} against vote of 3" in output for output in shipped.outputs)
+    assert written["vote of 1"] < written[high] / 2
+    assert 1.8 < written[low] / written[off] < 2 and right[low] == right[off] + 1
+
+
+def test_thoughts_read_closely():
+    shipped = Shipped("12_thinking")
+    results = shipped.study("word problems")
+    low, medium, (_, finished, cut, _) = shipped.rows("cut short")
+    assert all(row[2].startswith("40,") and row[3] == "none" for row in (low, medium))
+    assert (finished, cut) == ("22, of which 14 right", "18, of which 7 right")
+    missed = next(off for off, high in results.disagreements("thinking off", "thinking (high)") if high.correct)
+    assert missed.task.question in shipped.prose and "Farah has 48 marbles, and Goran has 93" in missed.steps[0].output
+    caught = next(output for output in shipped.outputs if output.startswith("A pump"))
+    assert caught.index("192 = 344") < caught.index("a mistake") < caught.index("= 380") < caught.index("is wrong")
+    at = next(at for at, done in enumerate(results["thinking (low)"]) if not done.correct)
+    low, high = results["thinking (low)"][at], results["thinking (high)"][at]
+    assert f"The answer is {low.task.answer}." in shipped.prose and "$9/60 * 35" in low.steps[0].output
+    assert "The problem states" in thoughts_of(high)[0] and "4.5833... * $9" in high.steps[0].output
+    hurried, unhurried = shipped.study("your problem").runs
+    assert "665 - 590 = 75" in thoughts_of(hurried)[0] and was_cut_short(hurried)
+    assert (hurried.answer, unhurried.answer) == ("25 minutes", "75 minutes")
+    off, *efforts = shipped.study("no need").runs
+    assert all(9 < done.usage.output_tokens / off.usage.output_tokens < 12 for done in efforts)
+    assert sum(done.answer is None and grade(thoughts_of(done)[0], "7") for done in efforts) == 2
+
+
+def test_thinking_between_tool_calls():
+    shipped = Shipped("12_thinking")
+    results = shipped.study("between calls")
+    plain, written, thought = results.table.correct
+    assert f"{thought} right, against {plain} for the plain loop and {written} with written" in shipped.prose
+    assert all(f"thinking took {plain} of 20 down to {thought}" in text for text in (README, START))
+    runs = results["thinking (low)"]
+    misses = [done for done in runs if not done.correct]
+    unread = [thoughts_of(done)[-1] for done in misses if done.outcome == "no answer"]
+    assert all("Answer:" in last or '"arguments"' in last for last in unread)
+    assert f"In {len(unread)} of its {len(misses)} misses" in shipped.prose
+    assert any("I know the captain's home town" in text for done in misses for text in thoughts_of(done))
+    turns = sum(len(done.named("turn")) for done in runs)
+    assert f"only {sum(len(thoughts_of(done)) for done in runs)} of its {turns} turns" in shipped.prose
 
 
 def test_self_refine():

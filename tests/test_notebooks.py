@@ -83,10 +83,24 @@ def test_a_diagram_is_narrow_enough_not_to_wrap(path):
 def test_the_your_question_cell_runs_live_on_its_own(path, api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (cell,) = [cell for cell in read(path).cells if "your-question" in cell.metadata.get("tags", [])]
-    source = cell.source.replace("MODEL = None", 'MODEL = "local"', 1).replace("URL = None", f'URL = "{api.url}"')
+    name = "claude-haiku-5-5" if path.stem[3:] == "thinking" else "local"
+    source = cell.source.replace("MODEL = None", f'MODEL = "{name}"', 1).replace("URL = None", f'URL = "{api.url}"')
     subprocess.run([sys.executable, "-c", source], check=True)
-    (recorded,) = tmp_path.glob("runs/local/*/calls.jsonl")
+    (recorded,) = tmp_path.glob(f"runs/{name}/*/calls.jsonl")
     assert len(recorded.read_text("utf-8").splitlines()) == len(api.requests) > 0
+
+
+def test_the_cell_for_claude_reruns_the_published_experiment(api, tmp_path):
+    cells = read(ROOT / "notebooks" / "12_thinking.ipynb").cells
+    (cell,) = [cell for cell in cells if "on-claude" in cell.metadata.get("tags", [])]
+    source = cell.source.replace("= None, 1.0", '= "claude-haiku-5-5", 1.0').replace("= None", '= "claude-sonnet-5-5"')
+    source = source.replace("max_cost=", f'base_url="{api.url}", api_key="dummy-key", max_cost=')
+    imports = cells[1].source.partition("\nmodel = ")[0]
+    program = f"from IPython.display import display\n{imports}\n{source}"
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert "Forecast" in printed and "thinking (xhigh)" in printed and "claude-sonnet-5-5" in printed
+    efforts = {(sent["model"], sent["output_config"]["effort"]) for sent in api.requests if "output_config" in sent}
+    assert len(efforts) == 5 and ("claude-sonnet-5-5", "medium") in efforts
 
 
 def nbval(path):

@@ -45,6 +45,7 @@ SCRIPTS = {
         "All three.",
     ),
     "tree_of_thoughts": (["Guess.", "Measure.", "2", "9", "Fix.", "Pray.", "8", "1"], "Measure.\nFix.", "Measure."),
+    "thinking": ([Reply("8 minutes.", thinking="Four cuts.")], "thinking included.\n8 minutes.", "A rope"),
     "code_as_action": (
         ["```python\nopen('x')\n```", "```python\nprint(stock('washers') - stock('nuts'))\n```\n7", "It is 2443."],
         "It is 2443.",

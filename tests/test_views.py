@@ -5,12 +5,15 @@ import pytest
 
 from fake_api import Reply, calling
 from reasoning_cookbook import Task, compare, run
+from reasoning_cookbook.analysis.thoughts import thoughts_of, was_cut_short
 from reasoning_cookbook.analysis.timelines import MODES, simulate_plan
+from reasoning_cookbook.backends.servers import OUT_OF_THINKING
 from reasoning_cookbook.core import Example
 from reasoning_cookbook.experiments import load_experiment
 from reasoning_cookbook.money import dollars
 from reasoning_cookbook.paradigms.react import react
 from reasoning_cookbook.paradigms.self_consistency import self_consistency
+from reasoning_cookbook.paradigms.thinking import thinking
 from reasoning_cookbook.paradigms.tree_of_thoughts import tree_of_thoughts
 from reasoning_cookbook.tasks.colony_service import remote_tools
 from reasoning_cookbook.views.breakdowns import accuracy_by, accuracy_by_model
@@ -18,7 +21,8 @@ from reasoning_cookbook.views.charts import accuracy_and_tokens, transcript_grow
 from reasoning_cookbook.views.diffs import word_diff
 from reasoning_cookbook.views.markup import abridged
 from reasoning_cookbook.views.plan_pictures import timeline_chart
-from reasoning_cookbook.views.thinking_report import gains, where_thinking_fell
+from reasoning_cookbook.views.spending import accuracy_by_output
+from reasoning_cookbook.views.thinking_report import gains, thoughts, where_thinking_fell
 from reasoning_cookbook.views.trace import side_by_side
 from reasoning_cookbook.views.trees import thought_tree
 from reasoning_cookbook.views.vote_charts import vote_and_ceiling
@@ -111,6 +115,30 @@ def test_a_vote_is_drawn_between_one_sample_and_the_ceiling(api, model):
     arms = {f"vote of {k}": partial(self_consistency, k=k, workers=1) for k in (3, 2, 1)}
     (panel,) = vote_and_ceiling(compare(arms, [task], model, workers=1)).figure.axes
     assert [list(line.get_ydata()) for line in panel.lines] == [[0, 1, 1], [0, 0, 1], [2 / 3] * 3]
+
+
+def test_spending_is_drawn_by_the_tokens_written_and_not_by_the_setting(api, model):
+    api.script(Reply("Answer: 42", usage={"output_tokens": 900}), Reply("Answer: 41", usage={"output_tokens": 30}))
+    arms = {effort: partial(thinking, effort=effort) for effort in ("low", "high")}
+    (panel,) = accuracy_by_output({"thinking": compare(arms, [TASK], model, workers=1)}).figure.axes
+    assert panel.lines[0].get_xydata().tolist() == [[30, 0], [900, 1]]
+
+
+@pytest.mark.parametrize(
+    ("thought", "count", "cut"), [("Six sevens.", 1, False), (f"Six{OUT_OF_THINKING}", 1, True), ("\n", 0, False)]
+)
+def test_a_thought_is_counted_if_it_has_text_and_is_cut_if_the_server_closed_it(api, model, thought, count, cut):
+    api.script(Reply("Answer: 42", thinking=thought))
+    done = run(thinking, TASK, model)
+    assert (len(thoughts_of(done)), was_cut_short(done)) == (count, cut)
+
+
+def test_a_thought_is_shown_as_text_with_the_matching_sentence_marked(api, model):
+    api.script(Reply("Answer: 42", thinking=f"It is 4.1. Wait, {MARKUP} is a MISTAKE. It is 42."))
+    done = run(thinking, TASK, model)
+    shown = thoughts(done, highlight="mistake")._repr_html_()
+    assert "4.1.<mark> Wait, &lt;script&gt;alert(1)&lt;/script&gt; is a MISTAKE.</mark> It is 42." in shown
+    assert "<mark>" not in thoughts(done)._repr_html_()
 
 
 def test_the_tree_grows_with_its_slider(model):

@@ -14,6 +14,8 @@ from reasoning_cookbook.backends.faults import LiveError
 LLAMA_CPP = "llama.cpp"
 OLLAMA = "Ollama"
 RECIPE_PAGE = "recipe.json"  # `local-model` has its server serve this.
+# Without a closing sentence, a reply whose thinking llama.cpp cut short starts with a stray role name.
+OUT_OF_THINKING = "\nMy time to think is up, so I will answer now.\n"
 _SAMPLING = ("temperature", "top_k", "top_p", "min_p", "repeat_penalty", "presence_penalty", "frequency_penalty")
 
 

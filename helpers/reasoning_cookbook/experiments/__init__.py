@@ -21,7 +21,7 @@ _MODELS = {
     "self_refine": "smollm2-1.7b-q8",
     "tree_of_thoughts": "smollm2-1.7b-q8",
     "lats": "smollm2-1.7b-q8",
-    "thinking": "smollm2-1.7b-q8",
+    "thinking": "smollm3-3b",
     "code_as_action": "smollm3-3b",
     "router": "smollm2-1.7b-q8",
     "your_own_tasks": "smollm2-1.7b-q8",

@@ -25,6 +25,7 @@ _SHARED_TASKS = {
         ("plan_and_solve", "word problems"): ["direct", "chain-of-thought", "Plan-and-Solve", "PS+"],
         ("self_consistency", "word problems"): ["vote of 5"],
         ("code_as_action", "word problems"): ["PAL"],
+        ("thinking", "word problems"): ["thinking off", "thinking (low)", "thinking (medium)", "thinking (high)"],
     },
     "Colony questions": {
         ("rewoo", "questions"): ["ReWOO", "ReAct"],

@@ -4,6 +4,7 @@ from functools import partial
 
 from reasoning_cookbook.core import Exactly, Task
 from reasoning_cookbook.evaluation.runner import Paradigm
+from reasoning_cookbook.experiments import self_consistency
 from reasoning_cookbook.experiments.react import limits
 from reasoning_cookbook.experiments.study import Experiment, Study, not_shipped
 from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute
@@ -64,11 +65,13 @@ def design(profile: Profile) -> Experiment:
         "thinking (low)": partial(loop, effort="low"),
     }
     no_room = partial(thinking, effort="high", max_tokens=Exactly(200))
+    yours = [Task(YOUR_PROBLEM)]
     studies = {
         "word problems": Study(efforts, problems),
+        "votes": self_consistency.design(profile).studies["word problems"],
         "between calls": Study(loops, task_set(hard)[:20]),
         "no room": Study({"thinking (high)": no_room}, problems[:1]),
         "no need": Study(efforts, [Task("How many days are there in a week?", "7")]),
-        "your problem": Study({"thinking": thinking}, [Task(YOUR_PROBLEM)]),
+        "your problem": Study({arm: efforts[arm] for arm in ("thinking (medium)", "thinking (high)")}, yours),
     }
-    return Experiment(levels | not_shipped(studies), limits(hard)["max_tokens"], draws_on=["react"])
+    return Experiment(studies | not_shipped(levels), limits(hard)["max_tokens"], draws_on=["react", "self_consistency"])

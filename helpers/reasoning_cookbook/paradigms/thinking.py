@@ -19,7 +19,7 @@ def thinking(
     return tool_loop(problem, model, effort=effort, max_steps=max_steps, max_tokens=max_tokens)
 
 
-# %% analogue_prompt
+# %%
 THINK_THEN_ACT = """Answer the question with these tools:
 {tools}
 
@@ -34,7 +34,6 @@ def thinking_turns(example: Example) -> list[str]:
     return [*turns, f"I can answer. {example.conclusion}", DECIDE, f"Answer: {example.answer}"]
 
 
-# %% think_within_budget
 def think_within_budget(
     problem: Problem, model: ModelHandle, *, budget: int, max_steps: int = 10, max_tokens: int | None = None
 ) -> str:

@@ -17,6 +17,8 @@ _OFFERED = {
     "published": ("beside_published", "published_table"),
     "report": ("disagreements",),
     "scoreboard": ("score_table",),
+    "spending": ("accuracy_by_output",),
+    "thinking_report": ("gains", "thoughts", "where_thinking_fell"),
     "trace": ("prompts_side_by_side", "side_by_side"),
     "trees": ("thought_tree", "visit_tree"),
     "vote_charts": ("simulated_curves", "vote_and_ceiling"),

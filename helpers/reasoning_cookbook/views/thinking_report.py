@@ -1,10 +1,28 @@
-"""What more thinking bought, and where it was spent."""
+"""What a model thought, what more thinking bought, and where it was spent."""
+
+import re
 
 from reasoning_cookbook.analysis.acting import THINKING_PLACES, thinking_by_place
-from reasoning_cookbook.core import Outcome
+from reasoning_cookbook.analysis.thoughts import thoughts_of
+from reasoning_cookbook.core import Outcome, Run
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.money import dollars
-from reasoning_cookbook.views.markup import Html, table
+from reasoning_cookbook.views.markup import RULE, Html, bold, element, joined, quiet, table, verbatim
+from reasoning_cookbook.views.trace import result_of
+
+
+def thoughts(run: Run, highlight: str | None = None) -> Html:
+    """A run's thinking and reply, laid out to be read. Sentences that match the pattern `highlight` stand out."""
+    thinking = "\n\n".join(thoughts_of(run)) or "(no thinking to show)"
+    sentences = []
+    for sentence in re.split(r"(?<=[.?!])(?=\s)", thinking):
+        stands_out = highlight and re.search(highlight, sentence, re.IGNORECASE)
+        sentences.append(element("mark", sentence) if stands_out else sentence)
+    style = f"white-space:pre-wrap;overflow-wrap:anywhere;margin:8px 0;padding-left:12px;border-left:{RULE}"
+    heading = element("div", bold(run.task.question), " ", quiet(f"({run.source})"))
+    reply = element("div", quiet("Its reply"), verbatim(run.reply or "(none)"))
+    markup = joined([heading, element("div", *sentences, style=style), reply, result_of(run)])
+    return Html(markup, f"{run.task.question}\n\n{thinking}\n\n{run.reply}\n\n{run!r}")
 
 
 def gains(comparison: Comparison, baseline: str) -> Html:

@@ -12,16 +12,14 @@ from pathlib import Path
 from reasoning_cookbook.backends.local import chat_template
 from reasoning_cookbook.backends.local.llama_cpp_build import LlamaCpp
 from reasoning_cookbook.backends.local.programs import download_weights, run, say, started
-from reasoning_cookbook.backends.servers import RECIPE_PAGE
+from reasoning_cookbook.backends.servers import OUT_OF_THINKING, RECIPE_PAGE
 from reasoning_cookbook.profiles import profile_of
 
-# Without a closing sentence, a reply whose thinking was cut short starts with a stray role name.
-_OUT_OF_THINKING = "\nMy time to think is up, so I will answer now.\n"
 _THINKING_FLAGS = (
     "--chat-template-kwargs",
     '{"enable_thinking": false}',
     "--reasoning-budget-message",
-    _OUT_OF_THINKING,
+    OUT_OF_THINKING,
 )
 # An idle slot keeps what it has read, so that a run's next turn need not read its worked examples again.
 _SERVER_FLAGS = ("--jinja", "--flash-attn", "on", "--kv-unified", "--no-cache-idle-slots")
