@@ -36,6 +36,13 @@ def test_capture_forecasts_resumes_and_then_replays_on_the_harder_tier(capture, 
     assert {(done.outcome, done.task.tags["shape"]) for done in comparison.runs} == {("answered", "five joined")}
 
 
+def test_one_study_is_captured_alone_and_the_forecast_says_that_it_covers_more(capture, api, capsys):
+    api.respond = lambda request: "Answer: 7"
+    assert capture("thinking", "--study", "no need") == 0
+    assert [request["messages"][0]["content"] for request in api.requests] == ["How many days are there in a week?"] * 4
+    assert "That forecast is for every study" in capsys.readouterr().err
+
+
 def test_capture_fails_if_the_cap_leaves_it_unfinished(capture, api):
     assert "Raise max_cost" in capture("reflexion", "--max-cost", 0)
     assert not api.requests

@@ -56,6 +56,8 @@ def capture(
     require_capturable(names, model, study or ())
     server: dict[str, Any] = {"base_url": base_url, "api": api, "api_key": key_in(key_env), "price": read_price(price)}
     typer.echo(forecast(names, model), err=True)
+    if study:
+        typer.echo("That forecast is for every study, and not only those named.", err=True)
     for name in names:
         live = open_model(model, capture=name, max_cost=max_cost, out=out / name if out else None, **server)
         if unfinished := capture_experiment(name, live, workers, study or ()):
