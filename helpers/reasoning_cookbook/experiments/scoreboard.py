@@ -1,11 +1,11 @@
-"""Every paradigm's headline runs, by family of task. They are always replayed, so they cost nothing."""
+"""The paradigms' headline runs, by family of task. They are always replayed, so they cost nothing."""
 
 from collections.abc import Iterable, Sequence
 
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.sweep import compare
 from reasoning_cookbook.experiments import SHIPPED, load_experiment
-from reasoning_cookbook.model.source import replay
+from reasoning_cookbook.model.source import Model, replay
 
 # Each family's studies, as (experiment, study). They share one set of tasks.
 FAMILIES = {
@@ -38,27 +38,26 @@ _SHARED_TASKS = {
 
 def scoreboard() -> dict[str, Comparison]:
     """Every family, on SmolLM2."""
-    return {family: _joined(_replay(name, study) for name, study in studies) for family, studies in FAMILIES.items()}
+    return {
+        family: _joined(_replay(replay(name), name, study) for name, study in studies)
+        for family, studies in FAMILIES.items()
+    }
 
 
 def what_tokens_buy() -> dict[str, Comparison]:
     """The start page's picture, on the models that the notebooks replay."""
     return {
-        family: _joined(_replay_arms(name, study, arms) for (name, study), arms in studies.items())
+        family: _joined(_replay(replay(SHIPPED[name]), name, study, arms) for (name, study), arms in studies.items())
         for family, studies in _SHARED_TASKS.items()
     }
 
 
-def _replay(name: str, study: str) -> Comparison:
-    model = replay(name)
-    return load_experiment(name, model).compare(study, model)
-
-
-def _replay_arms(name: str, study: str, arms: Sequence[str]) -> Comparison:
-    model = replay(SHIPPED[name])
-    design = load_experiment(name, model).studies[study]
-    return compare({arm: design.arms[arm] for arm in arms}, design.tasks, model)
+def _replay(model: Model, name: str, title: str, arms: Sequence[str] = ()) -> Comparison:
+    """These arms of a study, or all of them."""
+    study = load_experiment(name, model).studies[title]
+    return compare({arm: study.arms[arm] for arm in arms or study.arms}, study.tasks, model)
 
 
 def _joined(parts: Iterable[Comparison]) -> Comparison:
+    """Unlike `beside`, this lets studies share a control, and keeps it once."""
     return Comparison({arm: part[arm] for part in parts for arm in part.arms})

@@ -19,10 +19,11 @@ def accuracy_by_output(ways: Mapping[str, Comparison]) -> Picture:
         panel.vlines(rows.written, rows.low, rows.high, color=colour[way], alpha=0.25)
         panel.plot(rows.written, rows.accuracy, marker="os"[index % 2], color=colour[way], label=literal(way))
         # The lines may cross, so one's labels go below its points, and the next one's above.
-        beside = {"xytext": (4, 12 if index % 2 else -14), "textcoords": "offset points", "fontsize": 8}
+        offset = (4, 12 if index % 2 else -14)
         for row in rows.itertuples():
             level = str(row.Index).removeprefix(way).strip(" ()")
-            panel.annotate(literal(level), (row.written, row.accuracy), color=colour[way], **beside)
+            point = (row.written, row.accuracy)
+            panel.annotate(literal(level), point, offset, textcoords="offset points", color=colour[way], fontsize=8)
             described.append(f"{row.Index} {row.correct} right at {row.written:,.0f}")
     panel.margins(x=0.12)
     panel.set(xlabel="output tokens a run, thinking included", ylabel="right, with 95% interval")
