@@ -5,6 +5,7 @@ All that is known about how the released code differed from today's is in this f
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from reasoning_cookbook.captures.manifest import Manifest
@@ -116,7 +117,11 @@ def _reworded(value: Any) -> Any:
         return {field: _reworded(part) for field, part in value.items()}
     if isinstance(value, list):
         return list(map(_reworded, value))
-    if isinstance(value, str):
-        for today, released in RELEASED_WORDING:
-            value = re.sub(today, released, value)
-    return value
+    return _reworded_text(value) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=1024)  # Each turn of a loop sends its history and examples again.
+def _reworded_text(text: str) -> str:
+    for today, released in RELEASED_WORDING:
+        text = re.sub(today, released, text)
+    return text

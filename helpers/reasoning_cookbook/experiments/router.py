@@ -52,10 +52,14 @@ def held_out(
 
 def told_the_family(experiment: Experiment, model: Model) -> Comparison:
     """Each unseen task, by the arm that did best on its family in the fitting runs."""
-    fitting, tested = experiment.compare("to fit on", model), experiment.compare("to test on", model)
-    families = [task.tags["family"] for task in experiment.tasks("to test on")]
-    best_for = {family: fitting.where(family=family).table.correct.idxmax() for family in set(families)}
-    return Comparison({"told the family": [tested[best_for[family]][at] for at, family in enumerate(families)]})
+    fitting, unseen = experiment.compare("to fit on", model), experiment.studies["to test on"]
+    family_of = {task.question: task.tags["family"] for task in unseen.tasks}
+    best_for = {family: fitting.where(family=family).table.correct.idxmax() for family in set(family_of.values())}
+
+    def route(problem: Problem, handle: ModelHandle) -> str:
+        return str(unseen.arms[best_for[family_of[problem.question]]](problem, handle))
+
+    return compare({"told the family": route}, unseen.tasks, model)
 
 
 def routed(experiment: Experiment, model: Model) -> Comparison:
