@@ -277,7 +277,8 @@ def test_thinking_on_word_problems():
     shipped = Shipped("12_thinking")
     results, votes = shipped.study("word problems"), shipped.study("votes")
     off, low, medium, high = results.arms
-    right, written = results.beside(votes).table.correct, results.beside(votes).table.output_tokens
+    both = results.beside(votes).table
+    right, written = both.correct, both.output_tokens
     headline = "got {} right with thinking off, and {}, {} and {} at low, medium and high effort".format(*right)
     assert headline in shipped.prose and headline in README
     assert f"{right[high]} of 40 at high effort and {right[low]} at low, against {right[off]} with it off" in START

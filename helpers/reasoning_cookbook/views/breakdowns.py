@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from matplotlib.ticker import PercentFormatter
-
 from reasoning_cookbook.core import Task
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure
+from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure, rule_in_percent
 from reasoning_cookbook.views.markup import Html, table
 
 
@@ -62,8 +60,7 @@ def _accuracy_chart(parts: Mapping[Any, Comparison], label: str, source: str, is
         panel.plot(places, [s.value for s in shares], color=colour[arm], label=literal(arm), clip_on=False, **style)  # type: ignore[arg-type]
     panel.set_xticks(range(len(parts)), [literal(str(value)) for value in parts])
     panel.set(xlabel=label, ylabel="right, with 95% interval", ylim=(-0.02, 1.02))
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
-    panel.grid(axis="y", alpha=0.25)
+    rule_in_percent(panel)
     panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
     data = "; ".join(f"{arm} {', '.join(_score(part, arm) for part in parts.values())}" for arm in arms)
     return Picture(figure, f"{title} ({', '.join(map(str, parts))}): {data}")

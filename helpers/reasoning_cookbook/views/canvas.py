@@ -10,6 +10,7 @@ from typing import Any
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -106,3 +107,9 @@ def new_figure(
         panel.tick_params(labelsize=9)
         panel.set_axisbelow(True)
     return figure, axes
+
+
+def rule_in_percent(panel: Axes) -> None:
+    """For a panel whose heights are shares of 1."""
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.grid(axis="y", alpha=0.25)

@@ -10,7 +10,7 @@ from reasoning_cookbook.analysis.trials import chance_by_trial, solved_by_trial
 from reasoning_cookbook.core import Run
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.statistics import wilson
-from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure
+from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure, rule_in_percent
 
 _THOUSANDS = "{x:,.0f}"
 
@@ -92,8 +92,7 @@ def solved_curves(comparison: Comparison, trials: int, choices: int) -> Picture:
     for repeats, style, label in ((False, "--", "chance, by elimination"), (True, ":", "chance, with repeats")):
         panel.plot(numbers, chance_by_trial(choices, trials, repeats), style, color=GREY, label=label)
     panel.set(xlabel="trial", ylabel="solved so far, with 95% interval", xticks=numbers, ylim=(0, 1.02))
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
-    panel.grid(axis="y", alpha=0.25)
+    rule_in_percent(panel)
     panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
     return Picture(figure, f"{title}: " + "; ".join(f"{arm} {counts}" for arm, counts in solved.items()))
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import StrMethodFormatter
 
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure
+from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure, rule_in_percent
 
 
 def accuracy_by_output(ways: Mapping[str, Comparison]) -> Picture:
@@ -29,7 +29,6 @@ def accuracy_by_output(ways: Mapping[str, Comparison]) -> Picture:
     panel.set(xlabel="output tokens a run, thinking included", ylabel="right, with 95% interval")
     panel.set(xlim=(0, None), ylim=(0, 1.02))
     panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
-    panel.grid(axis="y", alpha=0.25)
+    rule_in_percent(panel)
     panel.legend(frameon=False, loc="upper left", fontsize=9)
     return Picture(figure, f"{title}: {'; '.join(described)}")

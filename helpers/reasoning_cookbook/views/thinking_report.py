@@ -7,8 +7,8 @@ from reasoning_cookbook.analysis.thoughts import thoughts_of
 from reasoning_cookbook.core import Outcome, Run
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.money import dollars
-from reasoning_cookbook.views.markup import RULE, Html, bold, element, joined, quiet, table, verbatim
-from reasoning_cookbook.views.trace import result_of
+from reasoning_cookbook.views.markup import RULE, Html, element, joined, quiet, table, verbatim
+from reasoning_cookbook.views.trace import heading_of, result_of
 
 
 def thoughts(run: Run, highlight: str | None = None) -> Html:
@@ -19,9 +19,8 @@ def thoughts(run: Run, highlight: str | None = None) -> Html:
         stands_out = highlight and re.search(highlight, sentence, re.IGNORECASE)
         sentences.append(element("mark", sentence) if stands_out else sentence)
     style = f"white-space:pre-wrap;overflow-wrap:anywhere;margin:8px 0;padding-left:12px;border-left:{RULE}"
-    heading = element("div", bold(run.task.question), " ", quiet(f"({run.source})"))
     reply = element("div", quiet("Its reply"), verbatim(run.reply or "(none)"))
-    markup = joined([heading, element("div", *sentences, style=style), reply, result_of(run)])
+    markup = joined([element("div", heading_of(run)), element("div", *sentences, style=style), reply, result_of(run)])
     return Html(markup, f"{run.task.question}\n\n{thinking}\n\n{run.reply}\n\n{run!r}")
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from statistics import mean
 
-from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import StrMethodFormatter
 
 from reasoning_cookbook.analysis.voting import SimulatedVote, marks_of
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.views.canvas import CHARCOAL, GREY, INDIGO, RED, SKY, Picture, new_figure
+from reasoning_cookbook.views.canvas import CHARCOAL, GREY, INDIGO, RED, SKY, Picture, new_figure, rule_in_percent
 
 
 def vote_curves(comparison: Comparison, ks: Sequence[int]) -> Picture:
@@ -18,8 +18,7 @@ def vote_curves(comparison: Comparison, ks: Sequence[int]) -> Picture:
     left.fill_between(ks, rows.low, rows.high, color=INDIGO, alpha=0.12, linewidth=0)
     left.plot(ks, rows.accuracy, "o-", color=INDIGO)
     left.set(xlabel="samples, k", ylabel="right, with 95% interval", xticks=ks, ylim=(0, 1.02))
-    left.yaxis.set_major_formatter(PercentFormatter(1))
-    left.grid(axis="y", alpha=0.25)
+    rule_in_percent(left)
     right.bar_label(right.bar(ks, rows.tokens_per_run, 1.2, color=INDIGO), fmt="{:,.0f}", fontsize=9)
     right.set(xlabel="samples, k", ylabel="tokens a run, in and out", xticks=ks)
     right.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
@@ -46,8 +45,7 @@ def vote_and_ceiling(comparison: Comparison) -> Picture:
     for label, (shares, colour, style) in lines.items():
         panel.plot(ks, shares, style, color=colour, label=label)
     panel.set(xlabel="samples, k", ylabel="right", xticks=ks, ylim=(0, 1.02))
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
-    panel.grid(axis="y", alpha=0.25)
+    rule_in_percent(panel)
     panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
     data = [f"{label}: {', '.join(f'{share:.1%}' for share in shares)}" for label, (shares, *_) in lines.items()]
     return Picture(figure, "\n".join([title, *data]))
@@ -64,8 +62,7 @@ def simulated_curves(ks: Sequence[int], simulated: SimulatedVote, settings: str)
     for label, (shares, colour, style) in lines.items():
         panel.plot(ks, shares, style, color=colour, label=label)
     panel.set(xlabel="samples, k", ylabel="votes that are right", ylim=(0, 1.02), xlim=(min(ks), max(ks)))
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
-    panel.grid(axis="y", alpha=0.25)
+    rule_in_percent(panel)
     panel.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize=9)
     data = "; ".join(f"{label} {shares[0]:.0%} to {shares[-1]:.0%}" for label, (shares, *_) in lines.items())
     return Picture(figure, f"{title}, from k = {ks[0]} to {ks[-1]} (simulated): {data}")
