@@ -1,9 +1,11 @@
 """Setting up a local server, with stand-ins for the programs and the weights."""
 
 import json
+import re
 import socket
 import sys
 
+import jinja2
 import pytest
 
 import fake_api
@@ -73,16 +75,43 @@ def test_a_readers_own_llama_cpp_gives_its_files_name_alone(api, open_live, monk
     assert (manifest.server, manifest.weights, manifest.quantisation) == ("llama.cpp b9", "qwen3.gguf", "Q8_0")
 
 
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [({}, "llama-server is missing. Install llama.cpp, add --build"), ({"build": True}, "no cmake on the path")],
-)
-def test_a_missing_program_is_named_before_anything_is_fetched(tmp_path, port, monkeypatch, options, message):
+def test_a_missing_compiler_is_named_before_anything_is_fetched(tmp_path, port, monkeypatch):
     monkeypatch.setenv("PATH", "")
-    serving = llama_cpp.serving("smollm3-3b", LlamaCpp(tmp_path, **options), port, slots=2)
-    with pytest.raises(LiveError, match=message), serving:
+    serving = llama_cpp.serving("smollm3-3b", LlamaCpp(tmp_path), port, slots=2)
+    with pytest.raises(LiveError, match=r"no C\+\+ compiler"), serving:
         pass
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The stand-ins are scripts.")
+@pytest.mark.parametrize(("on_the_path", "build"), [([], False), (["llama-server"], True)])
+def test_it_builds_a_server_unless_the_path_has_one_that_may_be_used(tmp_path, monkeypatch, on_the_path, build):
+    for name in ["c++", "cmake", *on_the_path]:
+        (tmp_path / name).write_text(f'#!/bin/sh\necho "$@" >> {tmp_path}/{name}.log\n')
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "convert_hf_to_gguf.py").touch()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    LlamaCpp(tmp_path, build, own_source=tmp_path).program("llama-server")
+    assert "-DGGML_NATIVE=ON" in (tmp_path / "cmake.log").read_text()
+
+
+def test_the_mended_template_says_which_call_a_result_answers():
+    published = "".join(
+        [
+            '{{ strftime_now("%d %B %Y") }}{% generation %}{% endgeneration %}<tool_call>',
+            '{%- for message in messages -%}{%- set content = message.content -%}{%- if message.role == "tool" -%}',
+            r"""{{ "<|im_start|>" + "user\n"  + content + "<|im_end|>\n" }}{%- else -%}""",
+            r"""{{- content.lstrip("\n") + "<|im_end|>\n" -}}{%- endif -%}{%- endfor -%}""",
+        ]
+    )
+    calls = [{"id": name, "function": {"name": "size", "arguments": {"of": name, "in": 2}}} for name in "ab"]
+    messages = [{"role": "assistant", "content": "Both.\n\n", "tool_calls": calls}]
+    messages += [{"role": "tool", "content": result, "tool_call_id": name} for name, result in ["b7", "a5"]]
+    engine = jinja2.Environment()
+    engine.filters["tojson"] = json.dumps  # as llama.cpp has it
+    prompt = engine.from_string(chat_template.mended(published)).render(messages=messages)
+    assert re.findall("Result of .*?(?=<)", prompt) == ['Result of size("b", 2): 7', 'Result of size("a", 2): 5']
+    assert "Both.\n<function_call>" in prompt and "tool_call>" not in prompt
 
 
 def test_a_template_that_has_changed_is_refused():

@@ -1,4 +1,4 @@
-"""Serves SmolLM3, or one of the two smallest SmolLM2s, through llama.cpp."""
+"""Serves SmolLM3, or a SmolLM2 for the study of size, through llama.cpp."""
 
 import hashlib
 import json
@@ -40,6 +40,9 @@ RECIPES = {
         "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
         "Q4_0",
         ("--temp", "0.6", "--top-p", "0.95", *_THINKING_FLAGS),
+    ),
+    "smollm2-1.7b-q8": Recipe(
+        "HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674", "Q8_0", _SMOLLM2_SAMPLING
     ),
     "smollm2-360m-q8": Recipe(
         "HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951", "Q8_0", _SMOLLM2_SAMPLING

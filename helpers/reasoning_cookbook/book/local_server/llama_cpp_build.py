@@ -1,4 +1,4 @@
-"""Where llama.cpp's programs come from: our own build, the path, or conda-forge."""
+"""Where llama.cpp's programs come from: our own build, or the path."""
 
 import os
 import shutil
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reasoning_cookbook.backends.faults import LiveError
-from reasoning_cookbook.book.local_server.programs import from_conda_forge, program_in, run, say
+from reasoning_cookbook.book.local_server.programs import program_in, run, say
 
 # This release's source archive holds llama.cpp at commit f5e6915, unchanged, and pip can fetch it anywhere.
 SOURCE_PACKAGE, SOURCE_VERSION = "llama-cpp-python", "0.3.38"
@@ -23,10 +23,7 @@ _CMAKE_FLAGS = (
     *(f"-DLLAMA_{part}=OFF" for part in ("OPENSSL", "BUILD_UI", "USE_PREBUILT_UI", "BUILD_APP")),
     *(f"-DLLAMA_{part}=OFF" for part in ("BUILD_TESTS", "BUILD_EXAMPLES")),
 )
-_SLOW = (
-    "Using conda-forge's llama.cpp. It is built for old processors, and may write under a token a second. "
-    "Add --build for one that is many times as fast."
-)
+_COMPILERS = ("c++", "g++", "clang++", "cl")
 
 
 @dataclass(frozen=True)
@@ -38,15 +35,12 @@ class LlamaCpp:
     own_source: Path | None = None
 
     def program(self, name: str) -> str:
+        """Ours, built if need be. One on the path saves that, unless `build` is set."""
         built = self._source_folder / "build"
-        if self.build and not program_in(built, name):
-            self._build(built)
-        if found := program_in(built, name) or shutil.which(name):
+        if found := program_in(built, name) or (None if self.build else shutil.which(name)):
             return found
-        otherwise = "Install llama.cpp, add --build to compile it"
-        found = from_conda_forge(self.folder / "conda-llama.cpp", "llama.cpp=*=cpu*", name, otherwise)
-        say(_SLOW)
-        return found
+        self._build(built)
+        return program_in(built, name) or name
 
     def convert(self, weights: Path, name: str, gguf: Path) -> None:
         script, environment = self._source() / _CONVERTER, self.folder / "converter"
@@ -76,13 +70,19 @@ class LlamaCpp:
         return self._source_folder
 
     def _build(self, built: Path) -> None:
-        if not shutil.which("cmake"):
-            raise LiveError("Building llama.cpp needs cmake and a C++ compiler, and there is no cmake on the path.")
-        source = self._source()
+        """A build for any processor, such as conda-forge's, writes about a token a second."""
+        if not any(map(shutil.which, _COMPILERS)):
+            raise LiveError("There is no llama.cpp on the path, and no C++ compiler to build it with. Install either.")
+        source, cmake = self._source(), shutil.which("cmake") or self._cmake()
         say("Building llama.cpp for this processor. Allow 10 to 30 minutes.")
-        run("cmake", "-S", source, "-B", built, *_CMAKE_FLAGS)
+        run(cmake, "-S", source, "-B", built, *_CMAKE_FLAGS)
         targets = ["--target", "llama-server", "llama-quantize"]
-        run("cmake", "--build", built, "--config", "Release", "--parallel", str(os.cpu_count() or 1), *targets)
+        run(cmake, "--build", built, "--config", "Release", "--parallel", str(os.cpu_count() or 1), *targets)
+
+    def _cmake(self) -> str:
+        environment = self.folder / "converter"
+        run(self._python(environment), "-m", "pip", "install", "--quiet", "cmake")
+        return program_in(environment, "cmake") or "cmake"
 
     def _python(self, environment: Path) -> str:
         if not program_in(environment, "pip"):

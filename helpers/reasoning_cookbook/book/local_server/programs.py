@@ -20,8 +20,8 @@ def say(progress: str) -> None:
     print(progress, file=sys.stderr, flush=True)
 
 
-def run(*command: str | Path, environment: Mapping[str, str] | None = None) -> None:
-    if code := subprocess.run(command, env=environment, check=False).returncode:
+def run(*command: str | Path) -> None:
+    if code := subprocess.run(command, check=False).returncode:
         raise LiveError(f"`{' '.join(map(str, command))}` failed with exit code {code}. Its own words are above.")
 
 
@@ -30,19 +30,8 @@ def program_in(prefix: Path, name: str) -> str | None:
     return shutil.which(name, path=os.pathsep.join(places))
 
 
-def from_conda_forge(prefix: Path, package: str, name: str, otherwise: str) -> str:
-    """The program `name`, after installing its package under `prefix` if need be."""
-    if not program_in(prefix, name):
-        installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-        if installer is None:
-            raise LiveError(f"{name} is missing. {otherwise}, or install micromamba or conda so that it is fetched.")
-        say(f"Fetching {package} from conda-forge.")
-        run(installer, "create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", package)
-    return program_in(prefix, name) or name
-
-
-def download_weights(repository: str, revision: str, folder: Path | None = None) -> Path:
-    """Into `folder`, or else into the hub's own cache."""
+def download_weights(repository: str, revision: str) -> Path:
+    """Into the hub's own cache."""
     try:
         from huggingface_hub import snapshot_download
     except ImportError:
@@ -50,7 +39,7 @@ def download_weights(repository: str, revision: str, folder: Path | None = None)
     say(f"Fetching {repository}.")
     files = ["*.json", "*.safetensors", "*.jinja", "merges.txt"]
     try:
-        return Path(snapshot_download(repository, revision=revision, allow_patterns=files, local_dir=folder))
+        return Path(snapshot_download(repository, revision=revision, allow_patterns=files))
     except Exception as error:  # The hub's client has errors of many kinds, and no base for them.
         raise LiveError(f"Cannot fetch {repository} from Hugging Face: {error}") from None
 
