@@ -17,6 +17,7 @@ from reasoning_cookbook.book.react import at_step_limit, handbook_task
 from reasoning_cookbook.book.reflexion import mended as mended_runs, solved_by_trial
 from reasoning_cookbook.book.rewoo import SCOPES, dollars_a_run
 from reasoning_cookbook.book.router import overview
+from reasoning_cookbook.book.scoreboard import every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of, vote_share
 from reasoning_cookbook.book.tasks import archipelago, colonies, swaps
 from reasoning_cookbook.book.thinking import thoughts_of, was_cut_short
@@ -46,6 +47,12 @@ class Shipped:
     def run(self, paradigm, task, **options):
         """A lone run, which is no study, and so is replayed."""
         return run(PARADIGMS[paradigm], task, open_model(capture=self.capture), **options)
+
+    def says(self, *claims):
+        assert [claim for claim in claims if claim not in self.prose] == []
+
+    def shows(self, *parts):
+        return all(any(part in output for output in self.outputs) for part in parts)
 
     def rows(self, column):
         table = next(text for text in self.outputs if f"| {column} |" in text.replace("\n", " |\n"))
@@ -122,43 +129,44 @@ def test_self_consistency():
     assert any("[('36', 5)]" in output for output in shipped.outputs) and "8, by 2 of 3 samples\n" in shipped.outputs
 
 
-def test_plan_and_solve():
+def test_plan_and_solve_on_the_bakery():
     shipped = Shipped("03_plan_and_solve")
-    results, classic = (
-        shipped.study("word problems"),
-        shipped.study("classic, at once").beside(shipped.study("classic")),
-    )
-    direct, chain, *_ = results.table.correct
-    assert f"A direct answer got {direct} right, and chain-of-thought {chain}." in shipped.prose
-    assert any("direct against chain-of-thought: -43.8" in text for text in shipped.outputs)
-    assert "worth 44 points" in shipped.prose
+    classic = shipped.study("classic, at once").beside(shipped.study("classic"))
+    assert list(classic.table.correct) == [1, 5, 4, 4] and len({done.answer for done in classic["direct"]}) == 5
+    assert [done.usage.output_tokens > 50 for done in classic["direct"]] == [d.correct for d in classic["direct"]]
+    assert shipped.shows("{'chain-of-thought': 0, 'Plan-and-Solve': 5, 'PS+': 5}")
+    wrong = [done.steps[0].output for done in shipped.study("classic").runs if not done.correct]
+    assert all(re.search(r"in the afternoon\.\n\d\. .* went stale", text) and "180 = 36" in text for text in wrong)
+
+
+def test_plan_and_solve_on_many_problems():
+    shipped = Shipped("03_plan_and_solve")
+    results = shipped.study("word problems")
+    direct, chain, planned, _ = results.table.correct
     votes = Shipped("02_self_consistency").study("word problems")["vote of 5"]
     draws = [chain, *map(sum, zip(*map(marks_of, votes), strict=True))]
-    assert min(draws) == chain and len(draws) == 6 and f"which average {sum(draws) / 6}." in shipped.prose
     tokens = results.table.tokens_per_run
-    assert f"spends {tokens['Plan-and-Solve'] / tokens['chain-of-thought'] - 1:.0%} more tokens" in shipped.prose
-    assert list(classic.table.correct) == [1, 5, 5, 5] and len({done.answer for done in classic["direct"]}) == 5
-    assert [done.usage.output_tokens > 50 for done in classic["direct"]] == [d.correct for d in classic["direct"]]
-    assert any("{'chain-of-thought': 0, 'Plan-and-Solve': 0, 'PS+': 1}" in text for text in shipped.outputs)
-    assert any("no gain above 21 points" in text for text in shipped.outputs) and "up to 21" in shipped.prose
-    planned = [[int(count) for count in row[1].split(" of ")] for row in shipped.rows("right, without")]
-    right, runs = map(sum, zip(*planned, strict=True))
-    assert all(f"wrote one in {only}{runs} of 80 runs" in shipped.prose for only in ("only ", ""))
-    assert right / runs <= (results.table.correct.iloc[2:].sum() - right) / (80 - runs)
-    for shape, right in {"spent": [4, 4, 4], "fence": [0, 0, 0], "warehouse": [0, 0, 0]}.items():
+    first_calls = [done.steps[0] for done in results["Plan-and-Solve"]]
+    share = sum(step.usage.tokens for step in first_calls) / results.cost("Plan-and-Solve")
+    shipped.says(
+        f"got {planned} of 40 problems right, and plain chain-of-thought averages {mean(draws)}",
+        f"A direct answer got {direct} right, and chain-of-thought {chain}.",
+        f"lowest of the six draws, which average {mean(draws)}.",
+        f"for {tokens['Plan-and-Solve'] / tokens['chain-of-thought'] - 1:.0%} more tokens",
+        f"One call gets {planned - 1} right, for {share:.0%} of the tokens",
+        "worth 44 points",
+        "a gain of up to 27 points",
+        "Only 12 of the 40 replies",
+    )
+    assert min(draws) == chain and len(draws) == 6
+    assert shipped.shows("chain-of-thought: -43.8", "no gain above 27", "a plan: 12 of 40", "one call 17/40")
+    assert results.only("PS+").beside(every_chain_of_thought()).difference("PS+", "chain-of-thought").high < 0
+    assert [row[2:] for row in shipped.rows("wrote a plan")[2:]] == [["40", "1"]] * 2
+    for shape, right in {"spent": [4, 4, 4], "parking": [0, 0, 0], "fence": [0, 0, 0]}.items():
         assert list(results.where(shape=shape).table.correct)[1:] == right
     failure = next(done for done in results["PS+"] if not done.correct).steps[0].output
-    assert "16:15 (4 hours and 15 minutes after midnight)" in failure and "0.583 * $9" in failure
-    trigger = "Let's devise a short plan to solve the problem, without carrying it out."
-    assert (
-        "(Result from step 8) - (20% of"
-        in shipped.run("plan_and_solve", classic.runs[0].task, trigger=trigger).steps[0].output
-    )
-    first_calls = [done.steps[0] for done in results["PS+"]]
-    assert any("PS+ 14/40, PS+, one call 14/40" in output for output in shipped.outputs)
-    assert any("Emil pays $68 less than the cost of 5 lamps" in step.output for step in first_calls)
-    share = sum(step.usage.tokens for step in first_calls) / results.cost("PS+")
-    assert f"the same {results.table.correct['PS+']} right, for {share:.0%} of the tokens" in shipped.prose
+    assert "additional hours: $9 per hour" in failure and "$9 * 4.583" in failure
+    assert any(step.output.endswith("at least $243.") for step in first_calls)
 
 
 def test_react():

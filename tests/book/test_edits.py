@@ -83,7 +83,7 @@ def test_every_cell_calls_the_algorithm_as_its_cells_last_defined_it(name, monke
     ("name", "study", "before", "after"),
     [
         ("reflexion", "keys", "trials: Count = 3", "trials: Count = 4"),
-        ("plan_and_solve", "word problems", "PS_PLUS if plus else PS", "'Plan first.'"),
+        ("plan_and_solve", "word problems", "trigger or asked", "'Plan first.'"),
     ],
 )
 def test_an_edit_reaches_a_study_further_down_and_can_be_undone(name, study, before, after):

@@ -37,8 +37,10 @@ def figures():
     routed = router.overview(chapters()["router"].capture).table
     best_single = study("router", "one paradigm").table.correct.max()
     shop, code = study("your_own_tasks", "own tasks").table, published_runs.humaneval()
+    planned = study("plan_and_solve", "word problems").table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
+        "plan_and_solve": [planned.correct["Plan-and-Solve"], 40, 40 * every_chain_of_thought().table.accuracy.item()],
         "react": [islands.correct["no tools"], islands.runs["no tools"], islands.correct["ReAct (text)"]],
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],

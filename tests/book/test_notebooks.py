@@ -122,7 +122,7 @@ def test_nbval_fails_on_a_changed_answer_in_a_capture(tmp_path, monkeypatch):
 def test_nbval_fails_on_a_broken_algorithm_cell(tmp_path):
     notebook = read(ROOT / "notebooks" / "03_plan_and_solve.ipynb")
     (cell,) = [cell for cell in algorithm_cells(notebook) if cell.metadata.origin.endswith(":plan_and_solve")]
-    cell.source = cell.source.replace("PS_PLUS if plus else PS", "PS if plus else PS_PLUS")
+    cell.source = cell.source.replace("if plus else", "if not plus else")
     nbformat.write(notebook, tmp_path / "broken.ipynb")
     result = nbval(tmp_path / "broken.ipynb")
     assert result.returncode == 1 and "Cell outputs differ" in result.stdout

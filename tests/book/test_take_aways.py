@@ -36,7 +36,7 @@ def calling(tool, **arguments):
 SCRIPTS = {
     "chain_of_thought": (["48 - 9 = 39", "39"], "39", "48 - 9 = 39"),
     "self_consistency": (["Answer: 6", "So 6 gaps.\nAnswer: 7", "Answer: 7.0"], "7, by 2 of 3 samples", "30 m path"),
-    "plan_and_solve": (["180 - 60 - 25 = 95", "95"], "95", "180 - 60 - 25 = 95"),
+    "plan_and_solve": (["90 - 18 = 72", "72"], "72", "90 - 18 = 72"),
     "react": ([calling("lookup", name="Sea Comet"), "182 seats"], "182 seats", "A ferry with 182 seats."),
     "rewoo": ([REWOO_PLAN, "It is 69.21%."], "It is 69.21%.", "-> 69.21"),
     "llm_compiler": ([COMPILER_PLAN, "It is 69.21%."], "It is 69.21%.", "-> 69.21"),

@@ -35,7 +35,9 @@ def test_a_task_without_an_answer_is_shown_and_not_graded(model):
 def test_plan_and_solve_is_one_prompt_and_then_extraction(api, model, plus, trigger):
     api.script("Plan: multiply. It comes to 42, from 6 and 7.", "42")
     assert run(plan_and_solve, TASK, model, plus=plus).correct
-    assert api.requests[0]["messages"] == [{"role": "user", "content": f"{TASK.question}\n\n{trigger}"}]
+    (asked,) = (turn["content"] for turn in api.requests[0]["messages"])
+    assert asked.startswith(f"{TASK.question}\n\n{trigger} Write") and '"Plan" heading' in asked
+    assert ('"Variables" heading' in asked) is plus
     assert api.requests[1]["messages"][1]["content"].startswith("Plan: multiply.")
 
 

@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from reasoning_cookbook.book import published_runs as runs, router
 from reasoning_cookbook.book.published import reported
+from reasoning_cookbook.book.scoreboard import every_chain_of_thought
 from reasoning_cookbook.core.words import dollars
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.results import load_results
@@ -80,6 +81,11 @@ def _on_chains() -> list[Finding]:
     return [_against(chains, "chain-of-thought (zero-shot)", "direct", "questions")]
 
 
+def _with_a_plan() -> list[Finding]:
+    planned = load_results("smollm3-3b/plan_and_solve", "word problems").only("Plan-and-Solve")
+    return [_against(planned.beside(every_chain_of_thought()), "Plan-and-Solve", "chain-of-thought", "problems")]
+
+
 def _on_islands() -> list[Finding]:
     islands = load_results("smollm2-1.7b-q8/react", "archipelago")
     return [_against(islands, "ReAct (text)", control, "questions") for control in ("no tools", "act-only")]
@@ -107,8 +113,10 @@ def _routed(capture: str) -> Finding:
 
 
 def _against(results: Comparison, arm: str, control: str, what: str) -> Finding:
+    """A control that was drawn more often than the arm gives its mean."""
     rows = {row["name"]: row for row in results.rows}
-    scores = f"{rows[arm]['correct']} of {rows[arm]['graded']} {what}, against {rows[control]['correct']}"
+    right, tasks = rows[arm]["correct"], rows[arm]["graded"]
+    scores = f"{right} of {tasks} {what}, against {round(rows[control]['accuracy'] * tasks, 1):g}"
     return Finding(f"{scores} for {control}: {_points(results.difference(arm, control))}.", results.source)
 
 
@@ -158,7 +166,7 @@ _ROWS = [
         "Plan-and-Solve",
         "03_plan_and_solve",
         lambda: [_no_log("plan_and_solve")],
-        _unfair("Our prompt seldom got the model to write a plan."),
+        _with_a_plan,
         "Replies skip steps, and you have no worked examples.",
     ),
     _Row(

@@ -55,6 +55,7 @@ _ANSWER_FORM = "(?:the letter of your choice|yes or no|a single expression|all o
 _SAMPLE_CALL = r"[\w-]+\[(?:\.\.\.(?:, )?)*\]"
 # A pattern for today's wording, and the released wording that it stands for.
 RELEASED_WORDING = [
+    (r' Write a "(?:Variables|Plan)" heading.*', ""),
     (r"\n  Arguments: .*", ""),
     (rf'"(Action:|#E1 =) {_SAMPLE_CALL}"', r'"\1 tool[argument]"'),
     (r"\nA line looks like this: 1\. .*", ""),

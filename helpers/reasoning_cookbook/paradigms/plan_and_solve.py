@@ -16,10 +16,13 @@ PS_PLUS = (
     "variables (pay attention to correct numeral calculation and commonsense), solve the "
     "problem step by step, and show the answer."
 )
+# The paper opens the model's own reply with its trigger. The API has no such prefill, so we ask for headings.
+HEADINGS = 'a "Plan" heading with short steps and no sums, and then a "Solution" heading'
 
 
 # %% plan_and_solve
 @paradigm
 def plan_and_solve(problem: Problem, model: ModelHandle, *, plus: bool = False, trigger: str | None = None) -> str:
     """The plan and its execution are one reply. `plus` chooses PS+, and `trigger` a phrase of your own."""
-    return reason_then_answer(problem, trigger or (PS_PLUS if plus else PS), model)
+    asked = f'{PS_PLUS} Write a "Variables" heading, {HEADINGS}.' if plus else f"{PS} Write {HEADINGS}."
+    return reason_then_answer(problem, trigger or asked, model)
