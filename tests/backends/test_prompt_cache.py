@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from fake_api import Reply, calling
+from fake_api import THINKING, Reply, calling
 from fake_cache import FakeCache
 from reasoning_cookbook import Task, compare, open_model, run
 from reasoning_cookbook.backends.profiles import profile_of
@@ -148,3 +148,18 @@ def test_a_local_server_reads_a_shared_opening_once_and_then_takes_the_rest_toge
     api.respond = respond
     tasks = [Task(f"Question {n}", "1", examples=EXAMPLES) for n in range(6)]
     assert compare([few_shot_cot], tasks, open_live("local")).rows[0]["correct"] == 6 and seen_by_the_first == [1]
+
+
+def test_a_long_first_reply_from_a_local_server_does_not_hold_the_rest_up(api, open_live, monkeypatch):
+    monkeypatch.setattr("reasoning_cookbook.backends.prompt_cache.LONGEST_LOCAL_WAIT_SECONDS", 0.01)
+    monkeypatch.setitem(THINKING, "smollm3-3b", {"disabled"})
+    api.pages["/props"] = {"build_info": "b1"}
+    together = threading.Barrier(3, timeout=30)
+
+    def respond(request):
+        together.wait()
+        return "Answer: 1"
+
+    api.respond = respond
+    tasks = [Task(f"Question {n}", "1", examples=EXAMPLES) for n in range(3)]
+    assert compare([few_shot_cot], tasks, open_live("smollm3-3b")).rows[0]["correct"] == 3

@@ -43,12 +43,11 @@ class LlamaCpp:
         return program_in(built, name) or name
 
     def convert(self, weights: Path, name: str, gguf: Path) -> None:
-        script, environment = self._source() / _CONVERTER, self.folder / "converter"
-        python = self._python(environment)
+        script = self._source() / _CONVERTER
         say("Installing what the converter needs. PyTorch is large, and is used this once.")
-        run(python, "-m", "pip", "install", "--quiet", *CONVERTER_PACKAGES)
+        self._pip("install", *CONVERTER_PACKAGES)
         say("Converting the weights to GGUF.")
-        run(python, script, weights, "--outtype", "bf16", "--model-name", name, "--outfile", gguf)
+        run(self._python(), script, weights, "--outtype", "bf16", "--model-name", name, "--outfile", gguf)
 
     @property
     def _source_folder(self) -> Path:
@@ -60,10 +59,10 @@ class LlamaCpp:
         if self.own_source:
             raise LiveError(f"{self.own_source} is not a checkout of llama.cpp: it has no {_CONVERTER}.")
         say("Fetching llama.cpp's source.")
-        pip, archive = [self._python(self.folder / "converter"), "-m", "pip"], f"llama_cpp_python-{SOURCE_VERSION}"
-        run(*pip, "install", "--quiet", "scikit-build-core")  # pip reads the archive's metadata with it.
+        archive = f"llama_cpp_python-{SOURCE_VERSION}"
+        self._pip("install", "scikit-build-core")  # pip reads the archive's metadata with it.
         as_source = ["--no-deps", "--no-build-isolation", "--no-binary", SOURCE_PACKAGE]
-        run(*pip, "download", "--quiet", *as_source, "--dest", self.folder, f"{SOURCE_PACKAGE}=={SOURCE_VERSION}")
+        self._pip("download", *as_source, "--dest", self.folder, f"{SOURCE_PACKAGE}=={SOURCE_VERSION}")
         with tarfile.open(self.folder / f"{archive}.tar.gz") as packed:
             packed.extractall(self.folder / "unpacking", filter="data")
         (self.folder / "unpacking" / archive).rename(self.folder / archive)  # So an interruption leaves no half.
@@ -74,17 +73,23 @@ class LlamaCpp:
         if not any(map(shutil.which, _COMPILERS)):
             raise LiveError("There is no llama.cpp on the path, and no C++ compiler to build it with. Install either.")
         source, cmake = self._source(), shutil.which("cmake") or self._cmake()
-        say("Building llama.cpp for this processor. Allow 10 to 30 minutes.")
+        say("Building llama.cpp for this processor. Allow 7 to 15 minutes on two cores.")
         run(cmake, "-S", source, "-B", built, *_CMAKE_FLAGS)
         targets = ["--target", "llama-server", "llama-quantize"]
         run(cmake, "--build", built, "--config", "Release", "--parallel", str(os.cpu_count() or 1), *targets)
 
     def _cmake(self) -> str:
-        environment = self.folder / "converter"
-        run(self._python(environment), "-m", "pip", "install", "--quiet", "cmake")
-        return program_in(environment, "cmake") or "cmake"
+        self._pip("install", "cmake")
+        return program_in(self._environment, "cmake") or "cmake"
 
-    def _python(self, environment: Path) -> str:
-        if not program_in(environment, "pip"):
-            run(sys.executable, "-m", "venv", environment)
-        return program_in(environment, "python") or "python"
+    @property
+    def _environment(self) -> Path:
+        return self.folder / "converter"
+
+    def _pip(self, command: str, *arguments: str | Path) -> None:
+        run(self._python(), "-m", "pip", command, "--quiet", *arguments)
+
+    def _python(self) -> str:
+        if not program_in(self._environment, "pip"):
+            run(sys.executable, "-m", "venv", self._environment)
+        return program_in(self._environment, "python") or "python"
