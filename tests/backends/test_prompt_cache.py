@@ -151,7 +151,7 @@ def test_a_local_server_reads_a_shared_opening_once_and_then_takes_the_rest_toge
 
 
 def test_a_long_first_reply_from_a_local_server_does_not_hold_the_rest_up(api, open_live, monkeypatch):
-    monkeypatch.setattr("reasoning_cookbook.backends.prompt_cache.LONGEST_LOCAL_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("reasoning_cookbook.backends.prompt_cache._LONGEST_LOCAL_WAIT_SECONDS", 0.01)
     monkeypatch.setitem(THINKING, "smollm3-3b", {"disabled"})
     api.pages["/props"] = {"build_info": "b1"}
     together = threading.Barrier(3, timeout=30)

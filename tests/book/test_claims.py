@@ -17,7 +17,7 @@ from reasoning_cookbook.book.react import at_step_limit, handbook_task
 from reasoning_cookbook.book.reflexion import mended as mended_runs, solved_by_trial
 from reasoning_cookbook.book.rewoo import SCOPES, dollars_a_run
 from reasoning_cookbook.book.router import overview
-from reasoning_cookbook.book.scoreboard import every_chain_of_thought
+from reasoning_cookbook.book.scoreboard import with_every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of, vote_share
 from reasoning_cookbook.book.tasks import archipelago, colonies, swaps
 from reasoning_cookbook.book.thinking import thoughts_of, was_cut_short
@@ -160,7 +160,7 @@ def test_plan_and_solve_on_many_problems():
     )
     assert min(draws) == chain and len(draws) == 6
     assert shipped.shows("chain-of-thought: -43.8", "no gain above 27", "a plan: 12 of 40", "one call 17/40")
-    assert results.only("PS+").beside(every_chain_of_thought()).difference("PS+", "chain-of-thought").high < 0
+    assert with_every_chain_of_thought().difference("PS+", "chain-of-thought").high < 0
     assert [row[2:] for row in shipped.rows("wrote a plan")[2:]] == [["40", "1"]] * 2
     for shape, right in {"spent": [4, 4, 4], "parking": [0, 0, 0], "fence": [0, 0, 0]}.items():
         assert list(results.where(shape=shape).table.correct)[1:] == right

@@ -10,7 +10,7 @@ from reasoning_cookbook.book import paradigm_row, published_runs, router
 from reasoning_cookbook.book.chapters import chapters
 from reasoning_cookbook.book.llm_compiler import joiner_seconds, recorded_timelines
 from reasoning_cookbook.book.reflexion import solved_by_trial
-from reasoning_cookbook.book.scoreboard import every_chain_of_thought, what_tokens_buy
+from reasoning_cookbook.book.scoreboard import what_tokens_buy, with_every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of
 
 ROOT = Path(__file__).parents[2]
@@ -37,10 +37,10 @@ def figures():
     routed = router.overview(chapters()["router"].capture).table
     best_single = study("router", "one paradigm").table.correct.max()
     shop, code = study("your_own_tasks", "own tasks").table, published_runs.humaneval()
-    planned = study("plan_and_solve", "word problems").table
+    planned = with_every_chain_of_thought().table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
-        "plan_and_solve": [planned.correct["Plan-and-Solve"], 40, 40 * every_chain_of_thought().table.accuracy.item()],
+        "plan_and_solve": [planned.correct["Plan-and-Solve"], 40, 40 * planned.accuracy["chain-of-thought"]],
         "react": [islands.correct["no tools"], islands.runs["no tools"], islands.correct["ReAct (text)"]],
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],
@@ -80,7 +80,8 @@ def test_what_both_say_of_the_picture():
 
 
 def test_the_picture_pools_every_draw_of_chain_of_thought():
-    pooled, votes = every_chain_of_thought(), study("self_consistency", "word problems")["vote of 5"]
+    pooled = with_every_chain_of_thought().only("chain-of-thought")
+    votes = study("self_consistency", "word problems")["vote of 5"]
     alone = study("plan_and_solve", "word problems")["chain-of-thought"]
     marks = [[own.correct, *marks_of(vote)] for own, vote in zip(alone, votes, strict=True)]
     assert [done.correct for done in pooled.runs] == [mark for own in marks for mark in own] and len(marks[0]) == 6

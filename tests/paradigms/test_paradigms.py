@@ -10,7 +10,7 @@ from reasoning_cookbook import Checker, Task, grade, open_model, run, tool
 from reasoning_cookbook.book.tasks import colonies
 from reasoning_cookbook.paradigms.direct import direct
 from reasoning_cookbook.paradigms.llm_compiler import MUST_FINISH, example_turns, llm_compiler
-from reasoning_cookbook.paradigms.plan_and_solve import PS, PS_PLUS, plan_and_solve
+from reasoning_cookbook.paradigms.plan_and_solve import HEADINGS, PS, PS_PLUS, plan_and_solve
 from reasoning_cookbook.paradigms.react import LAST_CHANCE, react
 from reasoning_cookbook.paradigms.reflexion import reflexion
 from reasoning_cookbook.paradigms.rewoo import rewoo
@@ -31,13 +31,14 @@ def test_a_task_without_an_answer_is_shown_and_not_graded(model):
     assert (finished.answer, finished.correct) == ("1", None)
 
 
-@pytest.mark.parametrize(("plus", "trigger"), [(False, PS), (True, PS_PLUS)])
+@pytest.mark.parametrize(
+    ("plus", "trigger"),
+    [(False, f"{PS} Write {HEADINGS}."), (True, f'{PS_PLUS} Write a "Variables" heading, {HEADINGS}.')],
+)
 def test_plan_and_solve_is_one_prompt_and_then_extraction(api, model, plus, trigger):
     api.script("Plan: multiply. It comes to 42, from 6 and 7.", "42")
     assert run(plan_and_solve, TASK, model, plus=plus).correct
-    (asked,) = (turn["content"] for turn in api.requests[0]["messages"])
-    assert asked.startswith(f"{TASK.question}\n\n{trigger} Write") and '"Plan" heading' in asked
-    assert ('"Variables" heading' in asked) is plus
+    assert [turn["content"] for turn in api.requests[0]["messages"]] == [f"{TASK.question}\n\n{trigger}"]
     assert api.requests[1]["messages"][1]["content"].startswith("Plan: multiply.")
 
 

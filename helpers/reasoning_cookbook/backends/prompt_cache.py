@@ -22,7 +22,7 @@ _LEAST_KNOWN_MINIMUM = 512  # tokens, for a model whose own minimum is not publi
 _LEAST_BYTES_A_TOKEN = 2  # A mark on a prefix that is too short is ignored, and costs nothing.
 _PREFIXES_REMEMBERED = 10_000
 _LONGEST_WAIT_SECONDS = 10.0  # An entry exists once a response begins, and an unstreamed call does not show when.
-LONGEST_LOCAL_WAIT_SECONDS = 60.0  # By then it has read the prompt, and its reply may ramble on for an hour.
+_LONGEST_LOCAL_WAIT_SECONDS = 60.0  # By then it has read the prompt, and its reply may ramble on for an hour.
 _MARK = {"type": "ephemeral"}
 _TOOLS, _SYSTEM = -2, -1
 
@@ -106,7 +106,7 @@ class PromptCache:
         """The request to send, once it is its turn."""
         if self._is_local:
             opening = next(prefix for prefix in prefixes_of(request) if prefix.end == 0)
-            with self._after_the_first([opening], check_stop, LONGEST_LOCAL_WAIT_SECONDS):
+            with self._after_the_first([opening], check_stop, _LONGEST_LOCAL_WAIT_SECONDS):
                 yield request
             return
         marks = self._marks.choose(request, name, time.monotonic()) if self._marks else []

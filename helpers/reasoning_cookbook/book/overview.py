@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from reasoning_cookbook.book import published_runs as runs, router
 from reasoning_cookbook.book.published import reported
-from reasoning_cookbook.book.scoreboard import every_chain_of_thought
+from reasoning_cookbook.book.scoreboard import with_every_chain_of_thought
 from reasoning_cookbook.core.words import dollars
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.results import load_results
@@ -79,11 +79,6 @@ def _with_effort() -> Finding:
 def _on_chains() -> list[Finding]:
     chains = load_results("smollm2-1.7b-q8/chain_of_thought", "chains")
     return [_against(chains, "chain-of-thought (zero-shot)", "direct", "questions")]
-
-
-def _with_a_plan() -> list[Finding]:
-    planned = load_results("smollm3-3b/plan_and_solve", "word problems").only("Plan-and-Solve")
-    return [_against(planned.beside(every_chain_of_thought()), "Plan-and-Solve", "chain-of-thought", "problems")]
 
 
 def _on_islands() -> list[Finding]:
@@ -166,7 +161,7 @@ _ROWS = [
         "Plan-and-Solve",
         "03_plan_and_solve",
         lambda: [_no_log("plan_and_solve")],
-        _with_a_plan,
+        lambda: [_against(with_every_chain_of_thought(), "Plan-and-Solve", "chain-of-thought", "problems")],
         "Replies skip steps, and you have no worked examples.",
     ),
     _Row(

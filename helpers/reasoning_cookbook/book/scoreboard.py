@@ -11,11 +11,10 @@ from reasoning_cookbook.evaluation.runner import graded
 
 
 def what_tokens_buy() -> dict[str, Comparison]:
-    direct = load_results("smollm3-3b/plan_and_solve", "word problems").only("direct")
     program = load_results("smollm3-3b/code_as_action", "word problems").only("PAL")
     mixed = router.overview("smollm2-1.7b-q8/router")
     return {
-        "Word problems": direct.beside(every_chain_of_thought(), program),
+        "Word problems": with_every_chain_of_thought().only("direct", "chain-of-thought").beside(program),
         "Tasks with tools": mixed.only(
             "chain-of-thought", "ReWOO", "ReAct", "native calls", "cascade", "fitted router"
         ),
@@ -23,12 +22,13 @@ def what_tokens_buy() -> dict[str, Comparison]:
     }
 
 
-def every_chain_of_thought() -> Comparison:
-    """Chain-of-thought on the word problems, with all six draws: its own run, and the five samples of the vote."""
+def with_every_chain_of_thought() -> Comparison:
+    """Plan-and-Solve's study, with all six draws of chain-of-thought: its own run, and the five samples of the vote."""
     alone = load_results("smollm3-3b/plan_and_solve", "word problems")
     votes = load_results("smollm3-3b/self_consistency", "word problems")["vote of 5"]
     by_task = zip(alone["chain-of-thought"], votes, strict=True)
-    return Comparison({"chain-of-thought": [run for own, vote in by_task for run in (own, *_samples_in(vote))]})
+    pooled = [run for own, vote in by_task for run in (own, *_samples_in(vote))]
+    return Comparison({arm: alone[arm] for arm in alone.arms} | {"chain-of-thought": pooled})
 
 
 def _samples_in(vote: Run) -> list[Run]:
