@@ -23,9 +23,9 @@ from reasoning_cookbook.book.tasks import (
     chains,
     colonies,
     game24,
+    long_sums,
     shop,
     swaps,
-    tricky_stories,
     word_problems,
     writing,
 )
@@ -55,7 +55,8 @@ def gold_answers():
     generated += [
         archipelago.task_set("large"),
         colonies.generate_renamed(range(20)),
-        tricky_stories.generate(range(40), True),
+        colonies.spoiled(range(20)),
+        long_sums.generate(range(40), "large"),
     ]
     generated += [
         [colonies.classic(), swaps.CLASSIC.task(), word_problems.bakery()],

@@ -12,7 +12,8 @@ import nbformat
 from reasoning_cookbook import Arm, Checker, Task, compare, grade, load_results, open_model, run
 from reasoning_cookbook.book.chain_of_thought import by_size
 from reasoning_cookbook.book.chapters import chapters
-from reasoning_cookbook.book.llm_compiler import hosted, joiner_seconds, recorded_timelines
+from reasoning_cookbook.book.conduct import had_a_call_refused
+from reasoning_cookbook.book.llm_compiler import hosted, joiner_seconds, recorded_timelines, typical
 from reasoning_cookbook.book.react import at_step_limit, handbook_task
 from reasoning_cookbook.book.reflexion import mended as mended_runs, solved_by_trial
 from reasoning_cookbook.book.rewoo import SCOPES, dollars_a_run
@@ -188,79 +189,89 @@ def test_react():
     assert "30 days" in handbook.named("search")[0].output and not handbook.correct
 
 
+def three_colonies():
+    return replace(colonies.classic(), examples=colonies.unlike_examples())
+
+
 def test_rewoo_on_the_classic_question():
     shipped = Shipped("05_rewoo")
     classic = shipped.study("classic")
-    assert list(classic.table.correct) == [2, 3, 5] and classic.outcomes("ReWOO")["bad plan"] == 3
-    assert "no tool called round" in classic["ReWOO"][0].detail
+    right, wrong = (next(done for done in classic["ReWOO"] if done.correct == side) for side in (True, False))
+    assert all("no tool called round" in done.named("faulty step")[0].error for done in (right, wrong))
+    assert all(done.named("calculator")[-1].output.startswith("69.20995") for done in (right, wrong))
+    assert classic["ReAct"][0].correct and sum(bool(step.error) for step in classic["ReAct"][0].steps) == 1
     rewoo, react, native = (next(done for done in classic[arm] if done.correct).usage for arm in classic.arms)
-    assert classic["ReAct"][0].correct
-    assert f"ReAct's {react.calls} calls came to {react.tokens:,} tokens" in shipped.prose
-    assert f"took {native.tokens:,}. ReWOO took {rewoo.tokens:,}" in shipped.prose
-    stuck = [done for done in shipped.study("classic, no functions").runs if done.named("solver")]
-    assert all("round()" in done.named("calculator")[-1].error for done in stuck)
-    assert f"gives {' and '.join(done.answer for done in stuck)} with" in shipped.prose
-    renamed = replace(colonies.generate_renamed([0])[0], examples=colonies.unlike_examples())
-    assert [shipped.run(arm, renamed).correct for arm in ("rewoo", "react")] == [False, True]
-    assert (
-        "'#E3 = (E1 + E2)' is not of the form" in shipped.run("rewoo", replace(colonies.classic(), examples=())).detail
+    pairs = zip(classic["ReWOO"], shipped.study("classic, no functions").runs, strict=True)
+    spoiled = [after.answer for before, after in pairs if before.correct and not after.correct]
+    renamed = replace(colonies.spoiled([0])[0], examples=colonies.unlike_examples())
+    assert not shipped.run("rewoo", renamed).correct
+    assert shipped.run("react", renamed, **colonies.limits("medium")).correct
+    shipped.says(
+        f"and answers {wrong.answer}",
+        f"ReAct's {react.calls} calls came to {react.tokens:,} tokens. Native calls needed {native.calls},",
+        f"came to {native.tokens:,}. ReWOO took {rewoo.tokens:,}.",
+        f"gives {' and '.join(spoiled)} with",
+        f"makes up {shipped.run('rewoo', replace(colonies.classic(), examples=())).answer}",
     )
 
 
 def test_rewoo_on_many_questions():
     shipped = Shipped("05_rewoo")
-    results, native = shipped.study("questions").only("ReWOO", "ReAct"), shipped.study("questions")["native calls"]
-    (right,), ratio = set(results.table.correct), results.cost("ReAct") / results.cost("ReWOO")
-    assert f"each got {right} right. ReAct used {ratio:.1f} times as many tokens" in shipped.prose
-    clean = [
-        pair
-        for pair in zip(results["ReWOO"], results["ReAct"], strict=True)
-        if not any(done.outcome == "bad plan" or any(step.error for step in done.steps) for done in pair)
-    ]
-    planned, looped = (sum(done.usage.tokens for done in runs) for runs in zip(*clean, strict=True))
-    headline = f"the {len(clean)} questions where neither met an error, ReAct used {looped / planned:.1f} times"
-    refused = [any(step.error for step in done.named("calculator")) for done in results["ReAct"] if not done.correct]
-    assert headline in shipped.prose and f"in {sum(refused)} of ReAct's {len(refused)} misses" in shipped.prose
-    no_sum = sum(not done.named("calculator") for done in native)
-    assert f"only {sum(done.correct for done in native)} of these. In {no_sum} runs" in shipped.prose
-    two, eight = (each.cost("ReAct") / each.cost("ReWOO") for each in (results.where(steps=n) for n in (2, 8)))
-    assert f"{two:.1f} times ReWOO's at two steps, and {eight:.1f} times at eight" in shipped.prose
+    results = shipped.study("questions")
+    rewoo, react, native = results.table.correct
+    parts = (results, results.where(steps=2), results.where(steps=8))
+    ratio, two, eight = (each.cost("ReAct") / each.cost("ReWOO") for each in parts)
     none, own, warm = (dollars_a_run(results["ReAct"], s) / dollars_a_run(results["ReWOO"], s) for s in SCOPES)
-    for claim in [f"ReAct costs {none:.1f} times", f"transcript, that falls to {own:.1f}", f"it falls to {warm:.1f}"]:
-        assert claim in shipped.prose
+    shipped.says(
+        f"ReWOO got {rewoo} of 40 questions right and ReAct {react}, and ReAct used {ratio:.1f} times",
+        f"Native calls got {native},",
+        f"{two:.1f} times ReWOO's at two steps, and {eight:.1f} times at eight",
+        f"ReAct costs {none:.1f} times",
+        f"transcript, that falls to {own:.1f}",
+        f"it falls to {warm:.1f}",
+    )
+    assert results.where(shape="largests supplier").table.correct["ReWOO"] == 0
+    assert results.where(shape="own share").table.correct["ReAct"] == 0
     failure = next(done for done in results["ReWOO"] if not done.correct)
-    assert all("population[" in step.error for step in failure.named("calculator")[:2]) and failure.answer is None
+    assert "calculator[if(" in failure.steps[0].output and "cannot be determined" in failure.reply
+    assert shipped.shows("'the tools had the answer': 5")
 
 
 def test_llm_compilers_times():
     shipped = Shipped("06_llm_compiler")
-    showcase = shipped.study("classic").runs[0]
+    showcase = typical(shipped.study("classic").runs)
     recorded = {(t.delay, t.mode): t for t in recorded_timelines(shipped.capture)}
     whole = {key: timeline.seconds + joiner_seconds(showcase) for key, timeline in recorded.items()}
     before, after = whole[2, "sequential"], whole[2, "streamed"]
-    assert f"from {before:.1f} s to {after:.1f} s" in shipped.prose
-    assert f"{before / after:.2f} times as fast" in shipped.prose and f"calls take {after:.1f} s" in shipped.prose
     in_turn, together, streamed = (recorded[2, mode].wait_seconds for mode in MODES)
-    assert f"for them from {in_turn:.1f} s to {together:.1f} s" in shipped.prose and streamed < 0.01
-    assert f"only {whole[0.4, 'sequential'] / whole[0.4, 'streamed']:.2f} times" in shipped.prose
     (slowest, _, fastest), joiner = hosted(showcase, 2, tokens_a_second=100)
-    assert f"a gain of {(slowest.seconds + joiner) / (fastest.seconds + joiner):.1f} times" in shipped.prose
-    loop = Shipped("05_rewoo").study("classic")["ReAct"][0]
-    assert f"took {loop.usage.calls} model calls" in shipped.prose
+    shipped.says(
+        f"from {before:.1f} s to {after:.1f} s",
+        f"{before / after:.2f} times as fast",
+        f"calls take {after:.1f} s",
+        f"for them from {in_turn:.1f} s to {together:.1f} s",
+        f"only {whole[0.4, 'sequential'] / whole[0.4, 'streamed']:.2f} times",
+        f"a gain of {(slowest.seconds + joiner) / (fastest.seconds + joiner):.1f} times",
+        f"took {Shipped('05_rewoo').study('classic')['ReAct'][0].usage.calls} model calls",
+    )
+    (planner,) = showcase.named("planner")
+    assert streamed < 0.01 and abs(recorded[2, "streamed"].planner_seconds - (planner.end - planner.start)) < 0.1
 
 
 def test_llm_compilers_answers():
     shipped = Shipped("06_llm_compiler")
-    classic = shipped.study("classic").runs
-    assert f"got {sum(done.correct for done in classic)} of 5 right" in shipped.prose and not classic[0].correct
-    ours, rivals = shipped.study("questions"), shipped.study("rivals")
-    (theirs,) = set(rivals.table.correct)
-    assert f"got {ours.table.correct.item()} right, against {theirs} for each" in shipped.prose
-    assert f"ReAct used {rivals.cost('ReAct') / ours.cost('LLM Compiler'):.1f} times" in shipped.prose
-    assert rivals.cost("ReWOO") < ours.cost("LLM Compiler")
-    assert not any(step.error for step in next(done for done in ours.runs if not done.correct).steps)
-    assert list(shipped.study("renamed").table.correct) == [5, 0] and "5 of 5, against none" in shipped.prose
-    assert any(output.startswith("<Run llm_compiler: no answer") for output in shipped.outputs)
+    assert [(done.correct, done.usage.calls) for done in shipped.study("classic").runs] == [(True, 2)] * 5
+    results, renamed = shipped.study("questions").beside(shipped.study("rivals")), shipped.study("renamed")
+    misses = [done for done in results["LLM Compiler"] if not done.correct]
+    shipped.says(
+        "got {} right, against {} for ReWOO and {} for ReAct".format(*results.table.correct),
+        f"ReAct used {results.cost('ReAct') / results.cost('LLM Compiler'):.1f} times",
+        f"{sum(map(had_a_call_refused, misses))} of its {len(misses)} misses",
+        f"gives {misses[0].answer} for {misses[0].task.answer}%",
+        f"{renamed.table.correct['LLM Compiler']} of 10, against none",
+    )
+    assert results.cost("ReWOO") < results.cost("LLM Compiler") and renamed.table.correct["one round"] == 0
+    assert shipped.shows("14 runs planned again, and 3 of", "<Run llm_compiler: no answer")
 
 
 def test_plan_and_execute():
@@ -464,42 +475,40 @@ def test_lats():
     assert [len(set(row[1].split(", "))) for row in shipped.rows("first move, by iteration")] == [2, 1, 1]
 
 
-def test_code_as_action_on_word_problems():
+def test_code_as_action_on_stories():
     shipped = Shipped("13_code_as_action")
-    small, large = shipped.study("word problems"), shipped.study("large numbers")
-    (tied,) = set(small.table.correct)
-    assert f"at {tied} each." in shipped.prose
-    assert f"PAL uses {1 - small.cost('PAL') / small.cost('chain-of-thought'):.0%} fewer" in shipped.prose
-    written, coded = large.table.correct
-    assert f"chain-of-thought down to {written}," in shipped.prose and f"PAL down to {coded}," in shipped.prose
-    written, coded = (large[arm][0] for arm in large.arms)
-    assert all(slip in written.steps[0].output for slip in ("23628 = 141868", "35467 = 106301", "18225 = 513180"))
-    assert "5 * coupon_value" in coded.steps[0].output and f"The answer is {coded.task.answer}." in shipped.prose
-    shapes = {done.task.tags["shape"] for done in small.runs}
-    assert sum(not small.where(shape=shape).table.correct.any() for shape in shapes) == 4
-    failure = next(coded for written, coded in small.disagreements(*small.arms) if written.correct)
-    assert "pumped_before_leak + tank_capacity" in failure.steps[0].output and failure.task.answer == "204"
+    sums, traps = shipped.study("long sums"), shipped.study("word problems")
+    written, coded = (sums[arm][0] for arm in sums.arms)
+    shipped.says(
+        "written working got {} right, and a program {}.".format(*sums.table.correct),
+        "PAL got {1}, and chain-of-thought {0},".format(*traps.table.correct),
+        f"PAL uses {1 - traps.cost('PAL') / traps.cost('chain-of-thought'):.0%} fewer",
+        coded.task.question,
+        f"is out by {int(coded.answer) - int(written.answer)}.",
+    )
+    assert coded.correct and shipped.shows("21 misses, 21 hold")
+    assert [done.outcome for done in sums["PAL"] if not done.correct] == ["answered", "cut off", "answered"]
+    failure = next(coded for written, coded in traps.disagreements(*traps.arms) if written.correct)
+    assert "initial_fill_volume + leak_volume" in failure.steps[0].output and failure.task.answer == "204"
 
 
 def test_code_as_action_with_tools():
     shipped = Shipped("13_code_as_action")
     results = shipped.study("colonies")
-    coded, rewoo, react = results.table.correct
-    headline = f"A program got {coded} of 40 questions that need tools.** ReWOO and ReAct each got {rewoo},"
-    assert rewoo == react and headline in shipped.prose
-    assert f"costs {results.cost('code as action') / results.cost('ReWOO'):.1f} times" in shipped.prose
-    assert round(results.cost("ReAct") / results.cost("code as action")) == 4
-    for arm in ("ReWOO", "ReAct"):
-        refused = [any(step.error for step in done.named("calculator")) for done in results[arm] if not done.correct]
-        assert f"in {sum(refused)} of {arm}'s {len(refused)}" in shipped.prose
-    programs = [(done, *done.named("program")) for done in results["code as action"]]
-    assert all("There is no colony called" in only.output for done, only in programs if not done.correct)
+    (coded, _, react), (own, planned, looped) = results.table.correct, results.table.tokens_per_run
+    shipped.says(
+        f"it got {coded} of 40 questions, where ReAct got {react} for {looped / own:.1f} times",
+        f"at {own / planned:.1f} times ReWOO's",
+    )
+    assert [row[3] for row in shipped.rows("had a call refused")] == ["1", "7", "7"]
+    assert all(len(done.named("program")) == 1 for done in results["code as action"])
+    assert results.where(shape="largests supplier").table.correct["code as action"] == 1 and coded == 37
     assert [(done.correct, done.usage.calls) for done in shipped.study("classic").runs] == [(True, 2)] * 5
-    classic = replace(colonies.classic(), examples=colonies.unlike_examples())
-    made_up = shipped.run("code_as_action", replace(classic, examples=()), max_steps=5)
-    rationed = shipped.run("code_as_action", classic, max_steps=3, limits=Limits(tool_calls=2))
-    assert f"tidy {made_up.answer}" in shipped.prose and "redefined" in made_up.named("program")[0].output
-    assert rationed.outcome == "no answer" and "limit of 2 tool calls" in rationed.named("program")[0].output
+    made_up = shipped.run("code_as_action", replace(three_colonies(), examples=()), max_steps=5)
+    rationed = shipped.run("code_as_action", three_colonies(), max_steps=3, limits=Limits(tool_calls=2))
+    assert made_up.outcome == "cut off" and "redefined" in made_up.named("program")[0].output
+    assert "limit of 2 tool calls" in rationed.named("program")[0].output
+    shipped.says(f"makes up {rationed.answer}")
 
 
 def test_router():

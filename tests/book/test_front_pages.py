@@ -8,7 +8,7 @@ import nbformat
 from reasoning_cookbook import load_results
 from reasoning_cookbook.book import paradigm_row, published_runs, router
 from reasoning_cookbook.book.chapters import chapters
-from reasoning_cookbook.book.llm_compiler import joiner_seconds, recorded_timelines
+from reasoning_cookbook.book.llm_compiler import joiner_seconds, recorded_timelines, typical
 from reasoning_cookbook.book.reflexion import solved_by_trial
 from reasoning_cookbook.book.scoreboard import what_tokens_buy, with_every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of
@@ -31,17 +31,21 @@ def figures():
     )
     islands, keys = study("react", "archipelago").table, study("reflexion", "keys")
     blind, reflected = (solved_by_trial(keys[arm], 3) for arm in keys.arms)
-    joiner = joiner_seconds(study("llm_compiler", "classic").runs[0])
+    joiner = joiner_seconds(typical(study("llm_compiler", "classic").runs))
     timed = {t.mode: t.seconds for t in recorded_timelines(chapters()["llm_compiler"].capture) if t.delay == 2}
     writing = study("self_refine", "both").where(kind="writing").table
     routed = router.overview(chapters()["router"].capture).table
     best_single = study("router", "one paradigm").table.correct.max()
     shop, code = study("your_own_tasks", "own tasks").table, published_runs.humaneval()
+    colonies, sums = study("rewoo", "questions"), study("code_as_action", "long sums").table
+    ahead, looped, _ = colonies.table.correct
     planned = with_every_chain_of_thought().table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
         "plan_and_solve": [planned.correct["Plan-and-Solve"], 40, 40 * planned.accuracy["chain-of-thought"]],
         "react": [islands.correct["no tools"], islands.runs["no tools"], islands.correct["ReAct (text)"]],
+        "rewoo": [ahead, len(colonies["ReWOO"]), looped, round(colonies.cost("ReAct") / colonies.cost("ReWOO"), 1)],
+        "code_as_action": [sums.correct["chain-of-thought"], sums.runs["PAL"], sums.correct["PAL"]],
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],
         "self_refine": [writing.correct["first draft"], writing.runs["first draft"], writing.correct["Self-Refine"]],

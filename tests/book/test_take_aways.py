@@ -54,9 +54,9 @@ SCRIPTS = {
     "tree_of_thoughts": (["Guess.", "Measure.", "2", "9", "Fix.", "Pray.", "8", "1"], "Measure.\nFix.", "Measure."),
     "thinking": ([Reply("8 minutes.", thinking="Four cuts.")], "thinking included.\n8 minutes.", "A rope"),
     "code_as_action": (
-        ["```python\nopen('x')\n```", "```python\nprint(stock('washers') - stock('nuts'))\n```\n7", "It is 2443."],
-        "It is 2443.",
-        "It printed: 2443",
+        ["```python\nopen('x')\n```", "```python\nprint(population('Kepler Reach') - 400)\n```\n7", "It is 92000."],
+        "It is 92000.",
+        "It printed: 92000",
     ),
     "router": (["Paris", "paris.", "Paris", "73", "70", "73", "It is 73."], "It is 73.", "Multiply by 6"),
     "lats": (["double", "double", "add one", "9", "2", "add one", "double"], "(3, 6, 7, 14) won", "(3, 6, 7)"),

@@ -144,9 +144,8 @@ def _by_simulation(shape, question):
     return stock + sum(arriving - (leaving if day % 3 else 0) for day in range(1, last_day)) + arriving
 
 
-@pytest.mark.parametrize("large", [False, True])
-def test_each_tricky_story_has_the_answer_that_its_text_leads_to(large):
-    for task in tricky_stories.generate(range(200), large):
+def test_each_tricky_story_has_the_answer_that_its_text_leads_to():
+    for task in tricky_stories.generate(range(200)):
         assert 0 < int(task.answer) == _by_simulation(task.tags["shape"], task.question), task.question
 
 

@@ -1,13 +1,15 @@
 """Format 2, and how format 1 stays open."""
 
 import json
+import re
 import shutil
 
 import pytest
 from hypothesis import given, strategies as st
 
 from fake_api import FakeApi, Reply
-from reasoning_cookbook import Task, compare, open_model, run
+from reasoning_cookbook import Task, ToolError, compare, open_model, run
+from reasoning_cookbook.book.tasks import colonies
 from reasoning_cookbook.captures import call_file
 from reasoning_cookbook.captures.call_file import CallFile
 from reasoning_cookbook.captures.manifest import CaptureError
@@ -97,6 +99,23 @@ def format_1(api, open_live, folder):
         return open_model(capture=folder)
 
     return make
+
+
+@pytest.mark.parametrize(
+    ("tool", "argument", "refusal"),
+    [
+        (colonies.calculator, "2 / 3, 2", "is several values"),
+        (colonies.calculator, "[5] + 2", "[5] is not arithmetic"),
+        (colonies.calculator, "population[Juno Base] * 2", "Cannot read"),
+        (colonies.population, "supplier[Silver Ring]", "There is no colony called"),
+    ],
+)
+def test_in_format_1_our_tools_refuse_what_they_did_then(format_1, tool, argument, refusal):
+    def use(problem, model):
+        return problem.tools[0](argument)
+
+    with pytest.raises(ToolError, match=re.escape(refusal)):
+        run(use, Task("?", tools=[tool]), format_1("Hi.", 100))
 
 
 def test_format_1_gives_a_finished_reply_to_any_limit_that_it_fits(format_1):

@@ -8,6 +8,7 @@ import pytest
 from fake_api import Reply
 from reasoning_cookbook import Checker, Task, grade, open_model, run, tool
 from reasoning_cookbook.book.tasks import colonies
+from reasoning_cookbook.paradigms.cascade import cascade
 from reasoning_cookbook.paradigms.direct import direct
 from reasoning_cookbook.paradigms.llm_compiler import MUST_FINISH, example_turns, llm_compiler
 from reasoning_cookbook.paradigms.plan_and_solve import HEADINGS, PS, PS_PLUS, plan_and_solve
@@ -96,9 +97,32 @@ def test_a_cut_off_llm_worker_fails_only_its_step(api, model):
     assert "reached its limit" in api.last_turn() and "Evidence: 42" in api.last_turn()
 
 
+FAULTY_PLAN = '1. search("x")\n2. echo("sound")\n3. join()'
+
+
+@pytest.mark.parametrize("paradigm", [rewoo, llm_compiler])
+def test_the_last_call_sees_a_faulty_step_and_the_sound_ones(api, model, paradigm):
+    api.script(FAULTY_PLAN, "Answer: 42")
+    finished = run(paradigm, TASK, model)
+    assert finished.correct and [step.output for step in finished.named("echo")] == ["sound"]
+    assert "unknown tool" in api.last_turn() and "sound" in api.last_turn()
+    assert [(step.kind, step.input) for step in finished.steps if step.error] == [("tool", {"text": 'search("x")'})]
+
+
+def test_a_cascade_escalates_when_the_cheap_plan_had_a_faulty_step(api, model):
+    api.script(FAULTY_PLAN, "Answer: 41", "Answer: 42")
+    assert run(cascade, TASK, model).correct
+
+
+def test_strict_rewoo_runs_no_step_of_a_faulty_plan(api, model):
+    api.script(FAULTY_PLAN)
+    finished = run(rewoo, TASK, model, strict=True)
+    assert (finished.outcome, len(finished.steps)) == ("bad plan", 1)
+
+
 @pytest.mark.parametrize("paradigm", [rewoo, llm_compiler])
 def test_a_bad_plan_is_an_outcome_and_is_billed(api, model, folder, paradigm):
-    api.script('1. search("x")\n2. echo("y")\n3. join()')
+    api.script('1. echo("$2")\n2. echo("$1")\n3. join()')
     finished = run(paradigm, TASK, model)
     assert (finished.outcome, finished.usage.calls) == ("bad plan", 1)
     assert run(paradigm, TASK, open_model(capture=folder)) == finished

@@ -143,10 +143,43 @@ def test_other_faults_have_names(text, kind):
     assert caught.value.kind == kind
 
 
-@given(st.lists(st.sampled_from([*"[](){}\"',\n\\", "1. echo(", "#E1 = echo[", "$1", "#E2", '[{"tool":', '"echo"'])))
-def test_any_text_gives_a_plan_or_a_plan_error(pieces):
+@every_format
+@pytest.mark.parametrize("faulty", [("search", "x"), ("calculator", "@1 + @9"), ("echo", "@2")])
+def test_unless_strict_a_faulty_step_fails_with_those_that_need_it_and_the_rest_run(plan_format, faulty):
+    text = written(plan_format, ("calculator", "6"), faulty, ("echo", "@2"), ("calculator", "@1 * 7"))
+    with pytest.raises(PlanError) as refusal:
+        parse_plan(text, TOOLS)
+    first, failed, dependent, last = execute(parse_plan(text, TOOLS, strict=False))
+    assert (first.value, last.value) == (6, 42)
+    assert failed.error == str(refusal.value) and "dependency failed" in dependent.error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#E1 = echo[a]\n#E2 = #E1 + 1\n#E3 = echo[b]",
+        "#E1 = echo[a]\n#E2 = calculator[2 + 3] * 4\n#E3 = echo[b]",
+        '1. echo("a")\n2. echo["x"]\n3. echo("b")\n4. join()',
+    ],
+)
+def test_unless_strict_a_malformed_line_keeps_its_place_and_calls_nothing(text):
+    first, failed, last = execute(parse_plan(text, TOOLS, strict=False))
+    assert (first.value, last.value) == ("a", "b") and failed.error.startswith("malformed step")
+
+
+def test_a_bare_name_at_the_end_is_a_cut_only_if_strict():
+    with pytest.raises(PlanError, match=r"^truncated plan"):
+        parse_plan(text := "#E1 = echo[a]\nPlan: Return it.\n#E1", TOOLS)
+    assert [result.value for result in execute(parse_plan(text, TOOLS, strict=False))] == ["a"]
+
+
+PIECES = [*"[](){}\"',\n\\", "1. echo(", "#E1 = echo[", "$1", "#E2", '[{"tool":', '"echo"']
+
+
+@given(st.lists(st.sampled_from(PIECES)), st.booleans())
+def test_any_text_gives_a_plan_or_a_plan_error(pieces, strict):
     try:
-        plan = parse_plan("".join(pieces), TOOLS)
+        plan = parse_plan("".join(pieces), TOOLS, strict=strict)
     except PlanError as error:
         assert str(error).startswith(error.kind)
     else:

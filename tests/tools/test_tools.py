@@ -26,6 +26,9 @@ from reasoning_cookbook.tools.calling import read_arguments
         ("$1,250,000 / 1,000", 1250),
         ("round(63,950 / 92,400 * 100, 2)", 69.21),
         ("round(1,234.567,1)", 1234.6),
+        ("63950 / 92400 * 100, 2", 69.21),
+        ("(2 / 3 * 100, 2)", 66.67),
+        ("[5] + [2 * 3]", 11),
         ("round(2.5)", 3),
         ("round(-2.675, 2)", -2.68),
         ("max(100,200)", 200),
@@ -63,7 +66,9 @@ def test_calculates(expression, expected):
         ("(1).real", "not arithmetic"),
         ("True + 1", "not arithmetic"),
         ("1, 2", "several values"),
-        ("(2 / 3 * 100, 2)", r"write round\(value, places\)"),
+        ("2 + 3, 2", "several values"),
+        ("population[Juno Base] * 2", r"Call population\[Juno Base\] by itself first"),
+        ('3 + lookup("Sea Comet")', r'Call lookup\("Sea Comet"\) by itself first'),
         ("5 #E1", "Cannot read"),
         ("'a' * 9", "Cannot read"),
         ("max(48,200,15,750)", "one number or several"),
@@ -81,7 +86,7 @@ def test_the_basic_calculator_looks_the_same_and_has_no_functions():
     assert basic_calculator("2 ^ 5") == 32
     with pytest.raises(ToolError, match=r"no function round\(\)"):
         basic_calculator("round(1.5)")
-    with pytest.raises(ToolError, match=r"works out one\.$"):
+    with pytest.raises(ToolError, match="several values"):
         basic_calculator("2 / 3, 2")
 
 

@@ -21,6 +21,11 @@ DELAYS = (0.4, 2.0)
 FIRST_TOKEN_SECONDS = 0.5  # assumed of a hosted model
 
 
+def typical(runs: Sequence[Run]) -> Run:
+    """The run that took the middle time. The first is seldom typical, since the server has yet to read its prompts."""
+    return sorted(runs, key=lambda run: max((step.end for step in run.steps), default=0))[len(runs) // 2]
+
+
 def recorded_timelines(capture: str | Path) -> list[Timeline]:
     return list(JsonLines(find_capture(capture) / "timelines.jsonl", Timeline).unread())
 

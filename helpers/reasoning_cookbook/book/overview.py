@@ -86,6 +86,21 @@ def _on_islands() -> list[Finding]:
     return [_against(islands, "ReAct (text)", control, "questions") for control in ("no tools", "act-only")]
 
 
+def _planning_ahead() -> list[Finding]:
+    colonies = load_results("smollm3-3b/rewoo", "questions")
+    scores = _against(colonies, "ReWOO", "ReAct", "questions")
+    ratio = colonies.cost("ReAct") / colonies.cost("ReWOO")
+    return [scores._replace(words=f"{scores.words} ReAct used {ratio:.1f} times the tokens.")]
+
+
+def _in_code() -> list[Finding]:
+    sums, colonies = (load_results("smollm3-3b/code_as_action", study) for study in ("long sums", "colonies"))
+    return [
+        _against(sums, "PAL", "chain-of-thought", "long sums"),
+        _against(colonies, "code as action", "ReAct", "questions with tools"),
+    ]
+
+
 def _with_notes() -> list[Finding]:
     keys, functions = (load_results("smollm3-3b/reflexion", study) for study in ("keys", "functions"))
     return [
@@ -116,14 +131,15 @@ def _against(results: Comparison, arm: str, control: str, what: str) -> Finding:
 
 
 def _timed(capture: str) -> Finding:
-    from reasoning_cookbook.book.llm_compiler import DELAYS, joiner_seconds, recorded_timelines  # loads matplotlib
+    from reasoning_cookbook.book import llm_compiler as timing  # It loads matplotlib.
 
-    results = load_results(capture, "classic")
-    seconds = {each.mode: each.seconds for each in recorded_timelines(capture) if each.delay == DELAYS[-1]}
+    results, delay = load_results(capture, "classic"), timing.DELAYS[-1]
+    seconds = {each.mode: each.seconds for each in timing.recorded_timelines(capture) if each.delay == delay}
     if not seconds:
         return Finding("The plan could not run, so it was not timed.", results.source)
-    in_turn, streamed = (seconds[mode] + joiner_seconds(results.runs[0]) for mode in ("sequential", "streamed"))
-    words = f"One plan with {DELAYS[-1]:g} s lookups took {streamed:.1f} s. A step at a time, it took {in_turn:.1f} s."
+    joiner = timing.joiner_seconds(timing.typical(results.runs))
+    in_turn, streamed = (seconds[mode] + joiner for mode in ("sequential", "streamed"))
+    words = f"One plan with {delay:g} s lookups took {streamed:.1f} s. A step at a time, it took {in_turn:.1f} s."
     return Finding(words, results.source)
 
 
@@ -175,7 +191,7 @@ _ROWS = [
         "ReWOO",
         "05_rewoo",
         lambda: [_no_log("rewoo")],
-        _unfair("Our tools refused many calls from both ReWOO and ReAct, its control."),
+        _planning_ahead,
         "The steps follow from the question, and the tools are dependable.",
     ),
     _Row(
@@ -231,7 +247,7 @@ _ROWS = [
         "Code as action",
         "13_code_as_action",
         lambda: [_no_log("code_as_action")],
-        _unfair("Our tools refused many calls from its controls, which widens its lead."),
+        _in_code,
         "Several tool results feed a sum, a loop or a branch, and you have a sandbox.",
     ),
     _Row(

@@ -15,7 +15,7 @@ def mixed_tasks(tier: Tier) -> list[Task]:
     """The other notebooks' tasks, each tagged with its family. The first 16 seeds of each are "early"."""
     families = {
         "chains": [chains.with_calculator(task) for task in chains.generate(range(40), tier)],
-        "colonies": colonies.generate(range(40), tier),
+        "colonies": colonies.generate(range(40), tier, colonies.PLAIN_TOOLS),
         "archipelago": [task for task in archipelago.task_set(tier) if not task.sample],
     }
     return [

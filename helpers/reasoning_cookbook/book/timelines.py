@@ -72,7 +72,7 @@ def time_plan(
 
         return replace(step, tool=replace(step.tool, function=call))
 
-    steps = map(timed, stream_plan(complete_lines(paced()), tools))
+    steps = map(timed, stream_plan(complete_lines(paced()), tools, strict=False))
     scheduler(steps if mode == "streamed" else list(steps), workers)
     return Timeline(mode=mode, delay=delay, planner_seconds=written_at, spans=[spans[at] for at in sorted(spans)])
 
@@ -88,7 +88,7 @@ def simulate_plan(planner: Step, tools: Sequence[Tool], delay: float, mode: str,
 
     waiting = [
         (step, clock if mode == "streamed" else planner_seconds)
-        for step in stream_plan(complete_lines(clocked()), tools)
+        for step in stream_plan(complete_lines(clocked()), tools, strict=False)
     ]
     free_at = [0.0] * _workers_in(mode, workers)
     ends: dict[str, float] = {}

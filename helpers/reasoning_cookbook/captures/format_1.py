@@ -10,15 +10,18 @@ import csv
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reasoning_cookbook.captures.missing import MissingRecording
 from reasoning_cookbook.captures.recordings import TOO_LARGE, Key, ModelCall, Place, digest
-from reasoning_cookbook.core import Outcome, Run, Task
+from reasoning_cookbook.core import Outcome, Run, Task, Tool
 from reasoning_cookbook.core.notices import say
+from reasoning_cookbook.tools.arithmetic import calculate, calculator
 
 if TYPE_CHECKING:
     from reasoning_cookbook.captures.capture import Capture
@@ -56,6 +59,8 @@ _SAMPLE_CALL = r"[\w-]+\[(?:\.\.\.(?:, )?)*\]"
 # A pattern for today's wording, and the released wording that it stands for.
 RELEASED_WORDING = [
     (r' Write a "(?:Variables|Plan)" heading.*', ""),
+    (r" It cannot look anything up, so get each number first\.", ""),
+    (r"is several values\. Work out .*? \+ - \* /\.", "is not arithmetic. Use numbers and + - * / % ^ only."),
     (r"\n  Arguments: .*", ""),
     (rf'"(Action:|#E1 =) {_SAMPLE_CALL}"', r'"\1 tool[argument]"'),
     (r"\nA line looks like this: 1\. .*", ""),
@@ -66,6 +71,9 @@ RELEASED_WORDING = [
     (r"\AAnswer the question\. End with", "Answer the question with the tools. When you know the answer, end with"),
     (r'([Ee]nd with) "Answer:" and then the whole answer', r'\1 a line "Answer: ..."'),
 ]
+
+# It refused a whole plan over one faulty step, so it holds no call that follows one. A tool's words differed too.
+IS_REPLAYING = ContextVar("is replaying format 1", default=False)
 
 _RELEASED_MARGIN = 5.0  # the default. A folder does not say if another was given.
 _LONGEST_CELL = 2**31 - 1
@@ -94,6 +102,21 @@ def former_profile(model: str) -> dict[str, str]:
     if model.startswith("claude-haiku-4-5"):
         return {"thinking": "none"}
     return {"tier": "large"} if model.startswith("claude") else {"tier": "small", "thinking": "none"}
+
+
+def released_tool(tool: Tool) -> Tool:
+    """It keeps no results of our own tools, so in a replay they have to refuse what they did, in the same words."""
+    function = partial(calculate, strict=True) if tool.function is calculator.function else tool.function
+    return replace(tool, function=_as_released()(function))
+
+
+@contextmanager
+def _as_released() -> Iterator[None]:
+    replaying = IS_REPLAYING.set(True)
+    try:
+        yield
+    finally:
+        IS_REPLAYING.reset(replaying)
 
 
 class NearMatches:
@@ -191,7 +214,8 @@ def replay_what_opens(
 
 def _replayed(attempt: Callable[[Task], Run], task: Task) -> Run | MissingRecording:
     try:
-        return attempt(task)
+        with _as_released():
+            return attempt(task)
     except MissingRecording as missing:
         return missing
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from reasoning_cookbook.branches import Lane
 from reasoning_cookbook.branches.timer import Timer
+from reasoning_cookbook.captures import format_1
 from reasoning_cookbook.captures.missing import MissingRecording
 from reasoning_cookbook.captures.recordings import Key, Place, ToolCall, digest
 from reasoning_cookbook.captures.tool_calls import tool_request
@@ -116,6 +117,9 @@ def _asked_outside(call: Call, model: Model) -> ToolCall:
 
 def _replayed(call: Call, model: Model) -> Seen:
     capture = model.capture
+    if capture.manifest.format == 1 and is_pure(call.tool):
+        ready = call.ready
+        call = call._replace(ready=lambda: format_1.released_tool(ready()))
     lines = capture.tool_calls[call.key]
     line = _own(call, lines)
     if line is None and call.tool.external and lines:

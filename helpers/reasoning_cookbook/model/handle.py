@@ -1,6 +1,6 @@
 """The model as a paradigm sees it. Every call made through it is metered and traced."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextvars import copy_context
 from queue import SimpleQueue
@@ -99,6 +99,13 @@ class ModelHandle:
         """Puts a decision in the trace, such as a branch that was pruned."""
         lane = current_lane(self._trace.root)
         self._trace.add(lane.next_position(), Step("note", name, data, text, lane.clock, lane.clock))
+
+    def note_faults(self, faults: Mapping[str, str]) -> None:
+        """Puts calls that reached no tool in the trace, as calls that failed. It takes each one's text and fault."""
+        lane = current_lane(self._trace.root)
+        for text, fault in faults.items():
+            step = Step("tool", "faulty step", {"text": text}, fault, lane.clock, lane.clock, error=fault)
+            self._trace.add(lane.next_position(), step)
 
     def ask(
         self,

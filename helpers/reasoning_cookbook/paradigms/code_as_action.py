@@ -20,7 +20,8 @@ from reasoning_cookbook.tools.calling import menu
 
 # %% code_prompt
 WRITE_CODE = """Answer the question by writing Python. Write one ```python block, and stop. It is run for you.
-You may import math, re, json, itertools, collections, datetime, decimal and statistics, and nothing else."""
+You may import math, re, json, itertools, functools, collections, datetime, decimal and statistics, and nothing else.
+There is no yield, and a class can have no base and no decorators."""
 CODE_ACT = """Print what you need to know, and wait for the observation. Variables last from one block to the next.
 When you know the answer, write "Answer: ..." in place of code."""
 PAL = (

@@ -10,7 +10,7 @@ from reasoning_cookbook.paradigms.guards import Count, despite_broken_streams, p
 from reasoning_cookbook.paradigms.judgements import asks_for_new_plan
 from reasoning_cookbook.plans.parsing import stream_plan
 from reasoning_cookbook.plans.scheduler import schedule
-from reasoning_cookbook.plans.steps import PlanError, StepResult
+from reasoning_cookbook.plans.steps import PlanError, StepResult, faults_of
 from reasoning_cookbook.tools.calling import menu
 
 # %% compiler_prompts
@@ -88,7 +88,7 @@ def plan_and_run(
 
     def attempt() -> list[StepResult]:
         lines = model.stream_lines(prompt, system=planner_prompt(problem), name="planner")
-        steps = stream_plan(lines, problem.tools, known)
+        steps = stream_plan(lines, problem.tools, known, strict=False)
         return schedule(steps if streamed else list(steps), workers)  # list() waits for the whole plan.
 
     try:
@@ -120,6 +120,7 @@ def llm_compiler(
     feedback: list[str] = []
     for round_number in range(1, max_rounds + 1):
         new = plan_and_run(problem, model, log + feedback, results, streamed, workers)
+        model.note_faults(faults_of(new))
         results += new
         log += as_lines(new)
         decision = join(problem, model, log, must_finish=round_number == max_rounds)

@@ -6,7 +6,7 @@ from reasoning_cookbook.core import Example, Outcome, Problem, Stop, Tool, ToolE
 from reasoning_cookbook.model.handle import ModelHandle
 from reasoning_cookbook.paradigms.asking import call_advice, sample_call
 from reasoning_cookbook.paradigms.guards import paradigm
-from reasoning_cookbook.plans import execute, parse_plan
+from reasoning_cookbook.plans import execute, faults_of, parse_plan
 from reasoning_cookbook.plans.steps import StepResult
 from reasoning_cookbook.tools import tool
 from reasoning_cookbook.tools.calling import menu
@@ -70,8 +70,10 @@ def solve(problem: Problem, results: Sequence[StepResult], model: ModelHandle) -
 
 # %% rewoo
 @paradigm(needs=["tools"])
-def rewoo(problem: Problem, model: ModelHandle) -> str:
+def rewoo(problem: Problem, model: ModelHandle, *, strict: bool = False) -> str:
+    """A faulty step fails alone, and the solver is told. With `strict`, no step of such a plan is run."""
     tools = [*problem.tools, llm_worker(model)]
-    plan = parse_plan(write_plan(problem, tools, model), tools)
+    plan = parse_plan(write_plan(problem, tools, model), tools, strict=strict)
     results = execute(plan, workers=1)  # One step after another, as in the paper.
+    model.note_faults(faults_of(results))
     return solve(problem, results, model)

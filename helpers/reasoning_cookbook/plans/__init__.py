@@ -2,6 +2,16 @@
 
 from reasoning_cookbook.plans.parsing import MAX_STEPS, parse_plan, stream_plan
 from reasoning_cookbook.plans.scheduler import execute
-from reasoning_cookbook.plans.steps import PlanError, PlanStep, StepResult, run_step
+from reasoning_cookbook.plans.steps import PlanError, PlanStep, StepResult, faults_of, run_step
 
-__all__ = ["MAX_STEPS", "PlanError", "PlanStep", "StepResult", "execute", "parse_plan", "run_step", "stream_plan"]
+__all__ = [
+    "MAX_STEPS",
+    "PlanError",
+    "PlanStep",
+    "StepResult",
+    "execute",
+    "faults_of",
+    "parse_plan",
+    "run_step",
+    "stream_plan",
+]

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from reasoning_cookbook.captures import format_1
 from reasoning_cookbook.core import Tool
 from reasoning_cookbook.plans.references import Format, numbers_mentioned
-from reasoning_cookbook.plans.steps import PlanError, PlanStep, WrittenStep, check_step, dependency_order
+from reasoning_cookbook.plans.steps import PlanError, PlanStep, WrittenStep, check_step, dependency_order, failing_step
 from reasoning_cookbook.tools.calling import closing_bracket
 
 MAX_STEPS = 1_000
@@ -23,8 +25,11 @@ _PLAN_END = re.compile(r"\W*(?:(?:(?:step )?\d+[*`]*[.):][ *`]*)?join[*`]*\(|END
 _MORE_ARITHMETIC = re.compile(r" *[-+*/×÷^] *(?:[\d#$]|\(\d|[\w-]+[\[(]).*")
 
 
-def parse_plan(text: str, tools: Sequence[Tool]) -> list[PlanStep]:
-    """The checked steps of the plan in `text`, in the order written. Raises `PlanError`."""
+def parse_plan(text: str, tools: Sequence[Tool], *, strict: bool = True) -> list[PlanStep]:
+    """The checked steps of the plan in `text`, in the order written. Raises `PlanError`.
+
+    Unless `strict`, a faulty step does not spoil the plan. It fails when it is run, as do the steps that need it.
+    """
     if len(text) > MAX_CHARS:
         raise PlanError("plan too large", f"the limit is {MAX_CHARS:,} characters.")
     patterns: dict[Format, re.Pattern[str]] = {"json": _JSON_START, "rewoo": _REWOO_STEP, "numbered": _NUMBERED_STEP}
@@ -37,16 +42,20 @@ def parse_plan(text: str, tools: Sequence[Tool]) -> list[PlanStep]:
         raise PlanError("no plan found", f"no step in {text.strip()[:80]!r}.")
     plan_format = min(starts, key=lambda name: starts[name])
     if plan_format == "numbered":
-        return sorted(stream_plan(text.split("\n"), tools), key=lambda step: step.position)
+        return sorted(stream_plan(text.split("\n"), tools, strict=strict), key=lambda step: step.position)
     written = list(_distinct(_json_steps(text, starts["json"]) if plan_format == "json" else _rewoo_steps(text)))
+    # A whole plan may also end on a bare name, to point at its result.
+    if _is_strict(strict) and plan_format == "rewoo" and re.search(r"^#E?\d*\s*\Z", text, re.MULTILINE):
+        raise PlanError("truncated plan", "it stops inside a step's name.")
     names = {step.name for step in written}
-    plan = [check_step(step, tools, plan_format, names, {}) for step in written]
+    written.sort(key=lambda step: step.position)
+    plan = [_checked(step, tools, plan_format, names, {}, strict) for step in written]
     dependency_order(plan)
     return plan
 
 
 def stream_plan(
-    lines: Iterable[str], tools: Sequence[Tool], earlier: Mapping[str, Any] | None = None
+    lines: Iterable[str], tools: Sequence[Tool], earlier: Mapping[str, Any] | None = None, *, strict: bool = True
 ) -> Iterator[PlanStep]:
     """Yields each step of a numbered plan as soon as its line, and those of the steps it needs, are complete.
 
@@ -60,12 +69,32 @@ def stream_plan(
         # Until the plan ends, nobody knows whether "$9" is a later step or a price.
         while ready := next((w for w in held if numbers_mentioned(w.text) <= released | given.keys()), None):
             held.remove(ready)
-            yield check_step(ready, tools, "numbered", released, given)
+            yield _checked(ready, tools, "numbered", released, given, strict)
             released.add(ready.name)
             given.pop(ready.name, None)
     names = released | {written.name for written in held}
     given = {name: value for name, value in given.items() if name not in names}
-    yield from dependency_order([check_step(written, tools, "numbered", names, given) for written in held])
+    yield from dependency_order([_checked(written, tools, "numbered", names, given, strict) for written in held])
+
+
+def _is_strict(asked: bool) -> bool:
+    return asked or format_1.IS_REPLAYING.get()
+
+
+def _checked(
+    written: WrittenStep,
+    tools: Sequence[Tool],
+    plan_format: Format,
+    names: Collection[str],
+    given: Mapping[str, Any],
+    strict: bool,
+) -> PlanStep:
+    try:
+        return check_step(written, tools, plan_format, names, given)
+    except PlanError as fault:
+        if _is_strict(strict):
+            raise
+        return failing_step(written, fault)
 
 
 def _distinct(steps: Iterable[WrittenStep]) -> Iterator[WrittenStep]:
@@ -85,10 +114,14 @@ def _call_at(text: str, match: re.Match[str], position: int, note: str = "") -> 
     """The step whose opening bracket ends `match`, and where it ends."""
     end = closing_bracket(text, match.end() - 1) if match[2] else None
     if end is None:
-        raise PlanError("truncated plan", f"step {match[1]} is not closed: {text[match.start() :][:80]!r}.")
+        line = text[match.start() :].partition("\n")[0]
+        fault = PlanError("truncated plan", f"step {match[1]} is not closed: {line[:80]!r}.")
+        return WrittenStep(position, match[1], "", "", line, note, fault), match.start() + len(line)
+    step = WrittenStep(position, match[1], match[2], text[match.end() : end], text[match.start(2) : end + 1], note)
     if rest := _MORE_ARITHMETIC.match(text, end + 1):
-        raise PlanError("malformed step", f"step {match[1]} must be one call, and goes on with {rest[0][:80]!r}.")
-    return WrittenStep(position, match[1], match[2], text[match.end() : end], text[match.start(2) : end + 1], note), end
+        fault = PlanError("malformed step", f"step {match[1]} must be one call, and goes on with {rest[0][:80]!r}.")
+        return replace(step, fault=fault), rest.end()
+    return step, end
 
 
 def _numbered_steps(lines: Iterable[str]) -> Iterator[WrittenStep]:
@@ -103,7 +136,9 @@ def _numbered_steps(lines: Iterable[str]) -> Iterator[WrittenStep]:
             position += 1
             ended = "END_OF_PLAN" in line
         elif not ended and re.match(rf"\s*{position + 1}\. {'.*' if position else '[^ ]+'}[(\[]", line):
-            raise PlanError("malformed step", f'{line.strip()[:80]!r} is not of the form 1. tool("argument").')
+            fault = PlanError("malformed step", f'{line.strip()[:80]!r} is not of the form 1. tool("argument").')
+            yield WrittenStep(position, str(position + 1), "", "", line.partition(". ")[2], fault=fault)
+            position += 1
     if not ended and re.fullmatch(r"\d+\.? ?[\w-]*", last):
         raise PlanError("truncated plan", f"it stops at {last!r}.")
 
@@ -128,14 +163,13 @@ def _rewoo_steps(text: str) -> Iterator[WrittenStep]:
     end = -1
     while match := _REWOO_STEP.search(text, end + 1):
         note = " ".join(text[end + 1 : match.start()].rpartition("Plan:")[2].split())
-        step, end = _call_at(text, match, len(names), note)
+        step, end = _call_at(text, match, match.start(), note)
         names.append(step.name)
         yield step
     for assigned in re.finditer(r"#(E\d+)[*`]* ?=.*?(?=#E\d+ ?=|$)", text, re.MULTILINE):
         if assigned[1] not in names:
-            raise PlanError("malformed step", f"{assigned[0][:80]!r} is not of the form #E1 = tool[argument].")
-    if re.search(r"^#E?\d*\s*\Z", text[end + 1 :], re.MULTILINE):
-        raise PlanError("truncated plan", "it stops inside a step's name.")
+            fault = PlanError("malformed step", f"{assigned[0][:80]!r} is not of the form #E1 = tool[argument].")
+            yield WrittenStep(assigned.start(), assigned[1], "", "", assigned[0], fault=fault)
 
 
 def _json_steps(text: str, start: int) -> Iterator[WrittenStep]:

@@ -1,10 +1,10 @@
 """A plan's steps, their results, and what can be wrong with them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, NoReturn
 
 from reasoning_cookbook.branches import current_lane
 from reasoning_cookbook.core import Outcome, Stop, Tool, ToolError
@@ -40,6 +40,7 @@ class WrittenStep:
     arguments: str | dict[str, Any]
     text: str
     note: str = ""
+    fault: PlanError | None = None  # if its line is not one whole call
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class PlanStep:
     tool: Tool = field(repr=False)
     arguments: dict[str, Any] = field(repr=False)
     given: Mapping[str, Any] = field(repr=False)  # results of earlier rounds
+    fault: str = field(default="", repr=False)  # why it calls nothing, if it is faulty
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,26 @@ class StepResult:
         return as_text(self.value) if self.error is None else f"Error: {self.error}"
 
 
+def failing_step(written: WrittenStep, fault: PlanError) -> PlanStep:
+    """A step that calls nothing, and whose result says what is wrong with it."""
+
+    def fail() -> NoReturn:
+        raise ToolError(str(fault))
+
+    refusal = Tool(written.tool, "", {"properties": {}}, fail)
+    return PlanStep(written.position, written.name, written.text, (), written.note, refusal, {}, {}, str(fault))
+
+
+def faults_of(results: Iterable[StepResult]) -> dict[str, str]:
+    """What was wrong with each faulty step, by its text."""
+    return {result.step.text: result.step.fault for result in results if result.step.fault}
+
+
 def check_step(
     written: WrittenStep, tools: Sequence[Tool], plan_format: Format, names: Collection[str], given: Mapping[str, Any]
 ) -> PlanStep:
+    if written.fault:
+        raise written.fault
     try:
         tool = find_tool(written.tool, tools)
     except ToolError as error:
@@ -90,6 +109,8 @@ def check_step(
     if undefined := [name for name in mentioned if name not in defined]:
         raise PlanError("undefined reference", f"step {written.name} uses {undefined[0]}, which no step gives.")
     needs = tuple(name for name in dict.fromkeys(mentioned) if name not in given)
+    if written.name in needs:
+        raise PlanError("dependency cycle", f"{written.name} needs {written.name}")
     return PlanStep(written.position, written.name, written.text, needs, written.note, tool, arguments, dict(given))
 
 

@@ -22,6 +22,10 @@ _TOO_LARGE = f"The result is too large: the limit is {MAX_DIGITS:,} digits."
 Number = Fraction | float
 _SYMBOLS = str.maketrans({"×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "^": "**", "$": "", "€": "", "£": ""})
 _GROUPED = r"(?<![\w.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)"
+# What models write: another tool's call in place of a number, `[5] + 2`, and `7 / 3, 2` for a rounding.
+_CALL = re.compile(r"(?<!\w)([A-Za-z_]\w*)[\[(][\"']?[A-Za-z][^][()]*[])]")
+_SQUARE_BRACKETS = re.compile(r"(?<![\w)\]])\[([^][,]+)\]")
+_ENDS_IN_PLACES = re.compile(r"([^,a-z/]*/[^,a-z]*), (\d)\)?")
 
 
 def _power(base: Number, exponent: Number) -> Number:
@@ -122,9 +126,8 @@ def _evaluate(node: ast.expr, source: bytes, functions: Mapping[str, Callable[..
                 result = functions[name](*map(value_of, arguments))
             except (TypeError, ValueError):
                 raise ToolError(f"{name}() does not take {len(arguments)} arguments.") from None
-        case ast.Tuple():  # Most often a rounding that lacks its function.
-            advice = " To round, write round(value, places)." if "round" in functions else ""
-            raise ToolError(f"{written[:60]} is several values, and the calculator works out one.{advice}")
+        case ast.Tuple():
+            raise ToolError(f"{written[:60]} is several values. Work out one at a time, or join them with + - * /.")
         case _:
             raise ToolError(f"{written[:60]} is not arithmetic. Use numbers and + - * / % ^ only.")
     return _bounded(result)
@@ -141,12 +144,25 @@ def _bounded(result: Number | int) -> Number:
     return exact
 
 
-def _calculate(expression: str, functions: Mapping[str, Callable[..., Any]]) -> int | float:
+def _as_meant(expression: str, functions: Mapping[str, Callable[..., Any]]) -> str:
+    """As Python, with the liberties that models take put right."""
+    if looked_up := next((call for call in _CALL.finditer(expression) if call[1] not in functions), None):
+        raise ToolError(f"Only numbers go here. Call {looked_up[0][:80]} by itself first, and then use its result.")
+    source = _SQUARE_BRACKETS.sub(r"(\1)", _as_python(expression))
+    if "round" in functions and (rounding := _ENDS_IN_PLACES.fullmatch(source)):
+        value, places = rounding.groups()
+        return f"round({value.removeprefix('(') if value.count('(') > value.count(')') else value}, {places})"
+    return source
+
+
+def calculate(
+    expression: str, functions: Mapping[str, Callable[..., Any]] = _FUNCTIONS, *, strict: bool = False
+) -> int | float:
     if not expression.strip():
         raise ToolError("The expression is empty.")
     if len(expression) > MAX_CHARS:
         raise ToolError(f"The expression is too long: the limit is {MAX_CHARS:,} characters.")
-    source = _as_python(expression)
+    source = _as_python(expression) if strict else _as_meant(expression, functions)
     try:
         # Python would read "#E1" as a comment, and warns of "1if" and of escapes in quotes.
         if re.search(r"""[#'"\\]|\d(?![eE][-+]?\d)\.?[a-zA-Z]""", source):
@@ -166,11 +182,11 @@ def _calculate(expression: str, functions: Mapping[str, Callable[..., Any]]) -> 
 @tool
 def calculator(expression: str) -> int | float:
     """Works out an arithmetic expression."""
-    return _calculate(expression, _FUNCTIONS)
+    return calculate(expression)
 
 
 # No functions, under the same name and description, so a planner cannot tell that round() will fail.
 @tool(name="calculator")
 def basic_calculator(expression: str) -> int | float:
     """Works out an arithmetic expression."""
-    return _calculate(expression, {})
+    return calculate(expression, {})

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -10,9 +11,10 @@ from random import Random
 from typing import Any
 
 from reasoning_cookbook.backends.profiles import Tier
+from reasoning_cookbook.captures import format_1
 from reasoning_cookbook.core import Example, Move, Task, Tool, ToolError
 from reasoning_cookbook.core.bundled import DATA
-from reasoning_cookbook.tools import calculator, tool
+from reasoning_cookbook.tools import calculator as plain_calculator, tool
 
 
 @cache
@@ -28,6 +30,8 @@ def _record(colony: str) -> dict[str, Any]:
             return record
         if record.get("former_name", "").casefold() == wanted != "":
             raise ToolError(f"{record['former_name']} was renamed {name}.")
+    if re.search(r"[\[(]|^[\d.]+$", wanted) and not format_1.IS_REPLAYING.get():
+        raise ToolError(f"Give a colony's name, and not {colony}. Make one call at a time.")
     near = difflib.get_close_matches(colony, records(), n=2)
     raise ToolError(f"There is no colony called {colony}." + (f" Similar: {', '.join(near)}." if near else ""))
 
@@ -44,7 +48,13 @@ def supplier(colony: str) -> str:
     return str(_record(colony)["supplier"])
 
 
+# Without the second sentence, the model keeps writing a look-up inside a sum.
+calculator = replace(
+    plain_calculator,
+    description=f"{plain_calculator.description} It cannot look anything up, so get each number first.",
+)
 TOOLS = (population, supplier, calculator)
+PLAIN_TOOLS = (population, supplier, plain_calculator)  # as in SmolLM2's runs
 
 # A question, its answer, and the fewest tool calls that the worked examples' method needs.
 Question = tuple[str, str, int]
@@ -164,6 +174,8 @@ _EASY += [(_growth, 1), (_two_hops, 1), (_surplus, 3), (_supplier_gap, 2), (_mix
 _HARD = [(_share, 4), (_suppliers_total, 2), (_total, 7), (_share, 7), (_total, 8)]
 _MEDIUM = [(_growth, 1), (_two_hops, 1), (_after_changes, 2), (_own_share, 1), (_surplus, 3)]
 _MEDIUM += [(_supplier_gap, 2), (_largests_supplier, 3), (_mixed_total, 4), (_suppliers_total, 2), (_share, 6)]
+_SPOILED = [(_total, 3), (_growth, 1), (_surplus, 3), (_two_hops, 1), (_after_changes, 2)]
+_SPOILED += [(_supplier_gap, 2), (_difference, 2), (_mixed_total, 3), (_with_supplier, 1), (_total, 4)]
 
 
 def _look_up(name: str, written: str | None = None) -> Move:
@@ -204,11 +216,31 @@ def _renamed_example() -> Example:
     moves = [
         _look_up(first),
         Move(f"Find the population of {old}.", "population", old, f"{old} was renamed {renamed}.", failed=True),
-        Move("Add them.", "calculator", "#1 + #2", "dependency failed: step 2 has no result.", failed=True),
+        Move("Add them.", "calculator", "#1 + #2", _no_result(2), failed=True),
         Move(f"Look up {renamed} instead.", "population", renamed, str(_people(renamed)), round=2),
         Move("Add them.", "calculator", f"#4 + {_people(first)}", answer, round=2),
     ]
     return Example(question.replace(renamed, old), answer, moves)
+
+
+def _renamed_first_example() -> Example:
+    """Its first step fails, so the new plan has to keep all the later ones."""
+    renamed = [name for name, record in records().items() if record.get("in_examples")][3]
+    old, source = records()[renamed]["former_name"], _supplier_of(renamed)
+    answer = str(_people(source) // 2)
+    moves = [
+        Move(f"Find who supplies {old}.", "supplier", old, f"{old} was renamed {renamed}.", failed=True),
+        Move("Find the supplier's population.", "population", "#1", _no_result(1), failed=True),
+        Move("Halve it.", "calculator", "#2 / 2", _no_result(2), failed=True),
+        Move(f"Find who supplies {renamed}.", "supplier", renamed, source, round=2),
+        Move("Find the supplier's population.", "population", "#4", str(_people(source)), round=2),
+        Move("Halve it.", "calculator", "#5 / 2", answer, round=2),
+    ]
+    return Example(f"What is half the population of the colony that supplies {old}?", answer, moves)
+
+
+def _no_result(step: int) -> str:
+    return f"dependency failed: step {step} has no result."
 
 
 def _task(question: Question, tools: Sequence[Tool], **tags: Any) -> Task:
@@ -236,7 +268,7 @@ def generate(seeds: Iterable[int], tier: Tier, tools: Sequence[Tool] = TOOLS) ->
 
 def limits(tier: Tier) -> dict[str, Any]:
     """What every tool loop is allowed: room for the longest question and some slips. A small model may ramble on."""
-    return {"max_steps": 16 if tier == "medium" else 10, "max_tokens": 300 if tier == "small" else None}
+    return {"max_steps": 16 if tier == "medium" else 10, "max_tokens": {"small": 300, "medium": 512}.get(tier)}
 
 
 def _drawn(seeds: Iterable[int], shapes: Sequence[tuple[Shape, int]], tools: Sequence[Tool]) -> list[Task]:
@@ -249,7 +281,7 @@ def _drawn(seeds: Iterable[int], shapes: Sequence[tuple[Shape, int]], tools: Seq
         question = next((question for question in drawn if question[0] not in tasks), None)
         if question is None:
             raise ValueError(f"The colonies allow no more than {len(tasks)} distinct questions in one set.")
-        name = shape.__name__.strip("_").replace("_", " ")
+        name = _name_of(shape)
         tasks[question[0]] = replace(_task(question, tools, seed=seed, shape=name), template=name)
     return list(tasks.values())
 
@@ -266,3 +298,24 @@ def generate_renamed(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> lis
         question = question.replace(renamed, records()[renamed]["former_name"])
         tasks.append(Task(question, answer, tools, examples=(*examples(), _renamed_example()), tags={"seed": seed}))
     return tasks
+
+
+def spoiled(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
+    """Questions that use a colony's former name. Only a failed lookup reveals the new one.
+
+    Two more worked examples show a recovery, and no question has the shape of either.
+    """
+    tasks, worked = [], (*unlike_examples()[1:], _renamed_example(), _renamed_first_example())
+    for seed in seeds:
+        rng, (shape, count) = Random(f"spoiled {seed}"), _SPOILED[seed % len(_SPOILED)]
+        renamed = rng.choice([name for name in _askable() if "former_name" in records()[name]])
+        names = [renamed, *rng.sample([name for name in _askable() if name != renamed], count - 1)]
+        rng.shuffle(names)
+        question, answer, _ = shape(names)
+        question, name = question.replace(renamed, records()[renamed]["former_name"]), _name_of(shape)
+        tasks.append(Task(question, answer, tools, examples=worked, tags={"seed": seed, "shape": name}, template=name))
+    return tasks
+
+
+def _name_of(shape: Shape) -> str:
+    return shape.__name__.strip("_").replace("_", " ")

@@ -9,9 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from reasoning_cookbook.backends.servers import fetch_json
-from reasoning_cookbook.book.tasks.colonies import population, supplier
+from reasoning_cookbook.book.tasks.colonies import calculator, population, supplier
 from reasoning_cookbook.core import Tool, ToolError
-from reasoning_cookbook.tools import calculator
 
 _LOOKUPS = {lookup.name: lookup for lookup in (population, supplier)}
 _STARTING = threading.Lock()

@@ -1,4 +1,4 @@
-"""Short word problems in which the obvious next step is often the wrong one. Their amounts can be made large."""
+"""Short word problems in which the obvious next step is often the wrong one."""
 
 from collections.abc import Callable, Iterable
 from math import ceil
@@ -7,25 +7,12 @@ from random import Random
 from reasoning_cookbook.core import Task
 
 NAMES = ["Amara", "Bruno", "Chen", "Dalia", "Emil", "Farah", "Goran", "Hana", "Ivo", "Jun"]
-_LARGE = 1_000
 
 Story = tuple[str, int]  # a question and its answer
 
 
-class Dice(Random):
-    """With `long_numbers`, amounts have three more digits, and the reasoning is the same."""
-
-    def __init__(self, seed: int, long_numbers: bool) -> None:
-        super().__init__(f"tricky story {seed}")
-        self._last_digits = Random(f"large amounts {seed}") if long_numbers else None
-
-    def amount(self, low: int, high: int) -> int:
-        amount = self.randint(low, high)
-        return amount * _LARGE + self._last_digits.randrange(_LARGE) if self._last_digits else amount
-
-
-def _price_changes(dice: Dice) -> Story:
-    price, coupon, count = 20 * dice.amount(3, 9), dice.amount(6, 19), dice.randint(3, 6)
+def _price_changes(dice: Random) -> Story:
+    price, coupon, count = 20 * dice.randint(3, 9), dice.randint(6, 19), dice.randint(3, 6)
     rise, cut = dice.choice([(20, 25), (25, 40), (50, 40), (10, 50)])
     now = price * (100 + rise) * (100 - cut) // 10_000
     return (
@@ -36,8 +23,8 @@ def _price_changes(dice: Dice) -> Story:
     )
 
 
-def _parking(dice: Dice) -> Story:
-    early, later, cheap_hours = dice.amount(2, 4), dice.amount(5, 9), dice.randint(2, 3)
+def _parking(dice: Random) -> Story:
+    early, later, cheap_hours = dice.randint(2, 4), dice.randint(5, 9), dice.randint(2, 3)
     hour, minute, stay = dice.randint(8, 10), dice.choice([35, 40, 50]), 60 * dice.randint(5, 7) + dice.choice([25, 35])
     leaves = 60 * hour + minute + stay
     return (
@@ -48,8 +35,8 @@ def _parking(dice: Dice) -> Story:
     )
 
 
-def _tank(dice: Dice) -> Story:
-    pump, leak, alone, leaking = dice.amount(12, 19), dice.amount(3, 8), dice.randint(4, 9), dice.randint(6, 15)
+def _tank(dice: Random) -> Story:
+    pump, leak, alone, leaking = dice.randint(12, 19), dice.randint(3, 8), dice.randint(4, 9), dice.randint(6, 15)
     return (
         f"A pump starts to fill an empty {pump * alone + (pump - leak) * leaking}-litre tank at {pump} litres a "
         f"minute. After {alone} minutes the tank starts to leak {leak} litres a minute. How many litres has the pump "
@@ -58,9 +45,9 @@ def _tank(dice: Dice) -> Story:
     )
 
 
-def _ages(dice: Dice) -> Story:
-    bridge, older, times = dice.amount(30, 60), dice.amount(12, 25), dice.randint(2, 4)
-    ago, ahead = dice.amount(4, 11), dice.amount(12, 18)
+def _ages(dice: Random) -> Story:
+    bridge, older, times = dice.randint(30, 60), dice.randint(12, 25), dice.randint(2, 4)
+    ago, ahead = dice.randint(4, 11), dice.randint(12, 18)
     return (
         f"In {ahead} years a wall will be {bridge + older + ahead} years old. It is {older} years older than a bridge. "
         f"A tower is now {times} times as old as the bridge was {ago} years ago. How old was the tower when the bridge "
@@ -69,9 +56,9 @@ def _ages(dice: Dice) -> Story:
     )
 
 
-def _transfers(dice: Dice) -> Story:
+def _transfers(dice: Random) -> Story:
     first, second = dice.sample(NAMES, 2)
-    has, pile, gift = dice.amount(90, 130), 12 * dice.amount(4, 7), dice.amount(5, 17)
+    has, pile, gift = dice.randint(90, 130), 12 * dice.randint(4, 7), dice.randint(5, 17)
     part, word = dice.choice([(3, "third"), (4, "quarter")])
     return (
         f"{first} has {has} marbles, and {second} has {pile - gift}. {first} gives {second} {gift} marbles, and then "
@@ -81,9 +68,9 @@ def _transfers(dice: Dice) -> Story:
     )
 
 
-def _free_packs(dice: Dice) -> Story:
-    guests, each, size = dice.amount(23, 48), dice.randint(3, 5), dice.choice([6, 8])
-    spare, price, paid_for = dice.amount(7, 19), dice.amount(4, 9), dice.randint(3, 4)
+def _free_packs(dice: Random) -> Story:
+    guests, each, size = dice.randint(23, 48), dice.randint(3, 5), dice.choice([6, 8])
+    spare, price, paid_for = dice.randint(7, 19), dice.randint(4, 9), dice.randint(3, 4)
     packs = ceil((guests * each - spare) / size)
     return (
         f"A party has {guests} guests, who each need {each} cups. The host already has {spare} cups. Cups come in "
@@ -93,8 +80,8 @@ def _free_packs(dice: Dice) -> Story:
     )
 
 
-def _fence(dice: Dice) -> Story:
-    gap, long, short, post = dice.randint(3, 6), dice.amount(9, 16), dice.amount(4, 8), dice.amount(6, 12)
+def _fence(dice: Random) -> Story:
+    gap, long, short, post = dice.randint(3, 6), dice.randint(9, 16), dice.randint(4, 8), dice.randint(6, 12)
     return (
         f"A garden is {gap * long} m long and {gap * short} m wide. One unbroken fence runs along both short sides and "
         f"one long side, with a post every {gap} m and a post at each of its two ends. A post costs ${post}. How many "
@@ -103,9 +90,9 @@ def _fence(dice: Dice) -> Story:
     )
 
 
-def _spent(dice: Dice) -> Story:
-    name, extra, less = dice.choice(NAMES), 2 * dice.amount(2, 7), dice.amount(3, 9)
-    before_shoes = 4 * dice.amount(12, 25)
+def _spent(dice: Random) -> Story:
+    name, extra, less = dice.choice(NAMES), 2 * dice.randint(2, 7), dice.randint(3, 9)
+    before_shoes = 4 * dice.randint(12, 25)
     start = (before_shoes + extra) * 3 // 2
     return (
         f"{name} has ${start}, and spends ${extra} more than a third of it on a coat. Shoes then cost ${less} less "
@@ -114,9 +101,9 @@ def _spent(dice: Dice) -> Story:
     )
 
 
-def _clubs(dice: Dice) -> Story:
-    both, chess_only, choir_only = dice.amount(7, 15), dice.amount(12, 24), dice.amount(16, 31)
-    neither, one_fee, two_fee = dice.amount(5, 13), dice.randint(5, 7), dice.randint(8, 9)
+def _clubs(dice: Random) -> Story:
+    both, chess_only, choir_only = dice.randint(7, 15), dice.randint(12, 24), dice.randint(16, 31)
+    neither, one_fee, two_fee = dice.randint(5, 13), dice.randint(5, 7), dice.randint(8, 9)
     return (
         f"Of {both + chess_only + choir_only + neither} pupils, {both + chess_only} play chess, {both + choir_only} "
         f"sing, and {neither} do neither. A pupil who does just one of the two pays ${one_fee}, and one who does both "
@@ -125,8 +112,13 @@ def _clubs(dice: Dice) -> Story:
     )
 
 
-def _warehouse(dice: Dice) -> Story:
-    arriving, leaving, days, stock = dice.amount(31, 48), dice.amount(12, 23), dice.randint(8, 14), dice.amount(40, 90)
+def _warehouse(dice: Random) -> Story:
+    arriving, leaving, days, stock = (
+        dice.randint(31, 48),
+        dice.randint(12, 23),
+        dice.randint(8, 14),
+        dice.randint(40, 90),
+    )
     return (
         f"Before day 1, a store has {stock} crates. Each morning {arriving} more arrive. Each evening {leaving} are "
         f"sent out, except on every third day, when none are. How many crates are in the store at noon on day {days}?",
@@ -134,7 +126,7 @@ def _warehouse(dice: Dice) -> Story:
     )
 
 
-SHAPES: dict[str, Callable[[Dice], Story]] = {
+SHAPES: dict[str, Callable[[Random], Story]] = {
     "price changes": _price_changes,
     "parking": _parking,
     "tank": _tank,
@@ -148,11 +140,11 @@ SHAPES: dict[str, Callable[[Dice], Story]] = {
 }
 
 
-def generate(seeds: Iterable[int], long_numbers: bool = False) -> list[Task]:
+def generate(seeds: Iterable[int]) -> list[Task]:
     """One task a seed. The seeds take the shapes in turn."""
     tasks = []
     for seed in seeds:
         shape = list(SHAPES)[seed % len(SHAPES)]
-        question, answer = SHAPES[shape](Dice(seed, long_numbers))
+        question, answer = SHAPES[shape](Random(f"tricky story {seed}"))
         tasks.append(Task(question, str(answer), tags={"seed": seed, "shape": shape}, template=shape))
     return tasks
