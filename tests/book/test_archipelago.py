@@ -9,7 +9,16 @@ from itertools import permutations
 import pytest
 
 from reasoning_cookbook import ToolError, grade
-from reasoning_cookbook.book.tasks.archipelago import easy, limits, task_set, tools, world
+from reasoning_cookbook.book.tasks.archipelago import (
+    allowed,
+    easy,
+    hard_tasks,
+    limits,
+    questions,
+    task_set,
+    tools,
+    world,
+)
 from reasoning_cookbook.core import copy_tools
 from reasoning_cookbook.core.bundled import DATA
 
@@ -20,7 +29,7 @@ class Solver:
     """Knows the question and the tools' text, and nothing else."""
 
     def __init__(self, task):
-        self.question, self.calls = task.question, 0
+        self.question, self.calls, self.records = task.question, 0, {}
         self.tools = {tool.name: tool for tool in copy_tools(task.tools)}
 
     def use(self, name, *arguments):
@@ -29,7 +38,8 @@ class Solver:
 
     def follow(self, name, *fields):
         for field in fields:
-            name = re.search(rf"{field}: (.*?)(?: square km)?\.", self.use("lookup", name))[1]
+            self.records[name] = self.records.get(name) or self.use("lookup", name)
+            name = re.search(rf"{field}: (.*?)(?: square km)?\.", self.records[name])[1]
         return name
 
     def all_of(self, kind):
@@ -58,7 +68,7 @@ class Solver:
         return sum(int(self.follow(ferry, "Seats")) for ferry in ferries)
 
     def people(self, area):
-        islands = [island for island in self.all_of("area") if int(self.follow(island, "Area")) > int(area)]
+        islands = [island for island in self.all_of("island") if int(self.follow(island, "Area")) > int(area)]
         towns = [town for island in islands for town in self.follow(island, "Towns").split(", ")]
         return sum(int(self.follow(town, "Population")) for town in towns)
 
@@ -120,13 +130,39 @@ def test_the_hard_tier_is_nine_of_each_kind_three_times():
 @pytest.mark.parametrize("task", HARD[:36], ids=lambda task: f"{task.tags['kind']}-{task.tags['seed']}")
 def test_a_hard_task_can_be_solved_through_its_tools_within_the_step_limit(task):
     solver = Solver(task)
-    assert grade(f"Answer: {solver.solve()}", task.answer) and solver.calls <= limits("large")["max_steps"]
+    assert grade(f"Answer: {solver.solve()}", task.answer) and solver.calls <= allowed("medium", True)["max_steps"]
 
 
 def test_every_hard_route_has_its_trap():
     for task in [task for task in HARD[:36] if task.tags["kind"] == "route"]:
         start, end, closed = re.search(r"from (\w+) to (\w+)(?: that avoids (\w+))?", task.question).groups()
         assert world.best_route(start, end, fewest_roads=not closed)[0] != int(task.answer)
+
+
+@pytest.mark.parametrize("tier", ["medium", "large"])
+def test_a_chains_answer_is_where_its_words_lead_within_the_step_limit(tier):
+    tasks = questions(tier)
+    for task in tasks:
+        start = next(name for name in world.records() if name in task.question)
+        links = re.findall(r"the (captain|owner|founder|home|mayor|island)", task.question)
+        asked = re.search(r"population|area|born|founded", task.question)[0]
+        solver = Solver(task)
+        assert solver.follow(start, *map(str.title, [*reversed(links), asked])) == task.answer
+        assert solver.calls == task.tags["steps"] < allowed(tier)["max_steps"]
+    assert len({task.question for task in tasks}) == 40
+
+
+def test_no_task_is_a_worked_example_and_each_example_uses_its_tasks_tools():
+    for task in [*questions("medium"), *hard_tasks("medium")]:
+        assert task.examples and task.question not in [example.question for example in task.examples]
+        used = {move.tool for example in task.examples for move in example.actions}
+        assert used <= {tool.name for tool in task.tools}
+    assert not any(task.examples for task in hard_tasks("large"))
+
+
+def test_the_name_of_a_kind_lists_that_kind_alone_and_a_failed_search_says_so():
+    assert tools.search("Island") == f"{len(world.named('island'))} found: {', '.join(world.named('island'))}."
+    assert "search for one word" in tools.search("ferries captain born before 1962")
 
 
 def test_the_easy_tier_is_ten_distinct_tasks_of_each_kind_that_fit_the_step_limit():

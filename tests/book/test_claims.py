@@ -14,13 +14,14 @@ from reasoning_cookbook.book.chain_of_thought import by_size
 from reasoning_cookbook.book.chapters import chapters
 from reasoning_cookbook.book.conduct import had_a_call_refused
 from reasoning_cookbook.book.llm_compiler import hosted, joiner_seconds, recorded_timelines, typical
-from reasoning_cookbook.book.react import at_step_limit, handbook_task
+from reasoning_cookbook.book.react import at_step_limit, handbook_task, passed_the_answer
 from reasoning_cookbook.book.reflexion import mended as mended_runs, solved_by_trial
 from reasoning_cookbook.book.rewoo import SCOPES, dollars_a_run
 from reasoning_cookbook.book.router import overview
 from reasoning_cookbook.book.scoreboard import with_every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of, vote_share
 from reasoning_cookbook.book.tasks import archipelago, colonies, swaps
+from reasoning_cookbook.book.tasks.archipelago import worked
 from reasoning_cookbook.book.thinking import thoughts_of, was_cut_short
 from reasoning_cookbook.book.timelines import MODES
 from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, extrapolate
@@ -170,23 +171,58 @@ def test_plan_and_solve_on_many_problems():
     assert any(step.output.endswith("at least $243.") for step in first_calls)
 
 
-def test_react():
+def test_react_on_chains():
     shipped = Shipped("04_react")
-    results = shipped.study("archipelago")
-    for claim in ["from {0} right of 40 to {2}.", "in place of text, it got {3}."]:
-        assert claim.format(*results.table.correct) in shipped.prose
-    assert f"used {results.cost('ReAct (native)') / results.cost('ReAct (text)'):.1f} times" in shipped.prose
-    assert [row[2] for row in shipped.rows("lucky")] == ["2", "0", "0", "1"]
-    four, five, six = (at_step_limit(results["ReAct (text)"], limit) for limit in (4, 5, 6))
-    assert four.right < five.right == six.right and f"The {five.stopped} runs that went on" in shipped.prose
-    assert max(done.task.tags["steps"] for done in results.runs) == 5
-    blind = [done for done in shipped.study("blind").runs if done.answer]
-    assert f"{len(blind)} of the 10 runs still state" in shipped.prose and not any(done.correct for done in blind)
-    guarded, free = shipped.study("empty").rows
-    assert f"saves {1 - guarded['tokens_per_run'] / free['tokens_per_run']:.0%}" in shipped.prose
-    assert any(output.endswith("</tool_response>\n") for output in shipped.outputs)  # The take-away's echo.
-    handbook = shipped.run("react", handbook_task(), **archipelago.limits("small"))
-    assert "30 days" in handbook.named("search")[0].output and not handbook.correct
+    results = shipped.study("chains")
+    guessed, bare, text, native = results.table.correct
+    both_right = [a.correct and b.correct for a, b in zip(*(results[arm] for arm in results.arms[2:]), strict=True)]
+    assert both_right.index(True) == 3 and "captain of Sea Arrow" in results["no tools"][3].task.question
+    assert [row[2] for row in shipped.rows("lucky")] == ["1", "0", "0", "0"]
+    assert results.where(steps=2).difference("ReAct (text)", "act-only").value < 0
+    assert results.difference("ReAct (text)", "act-only").low < 0
+    assert results.cost("ReAct (text)") < results.cost("act-only")
+    five, six, eight = (at_step_limit(results["ReAct (text)"], limit) for limit in (5, 6, 8))
+    assert five.right < six.right == eight.right and max(done.task.tags["steps"] for done in results.runs) == 5
+    assert [results[arm][0].answer for arm in results.arms[2:]] == ["2020", "2020"]
+    shipped.says(
+        f"the model got {guessed} of 40 questions right, and with ReAct it got {text}.",
+        f"it got {bare}, and in {sum(map(passed_the_answer, results['act-only']))} runs it had the answer",
+        f"take {len({done.task.template for done in results.runs})} different paths",
+        f"leads act-only by {text - bare} questions",
+        f"The native form got {native}, which we cannot tell from {text}.",
+        f"used {results.cost('ReAct (native)') / results.cost('ReAct (text)'):.1f} times",
+        f"The {six.stopped} runs that went on",
+    )
+
+
+def test_react_on_hard_tasks():
+    shipped = Shipped("04_react")
+    hard = shipped.study("hard tasks")
+    assert {done.task.tags["kind"] for done in hard.runs if done.correct} == {"chain"}
+    searches = [done.named("search") for done in hard.where(kind="aggregate").runs]
+    unlisted = sum(not any(" found: " in step.output for step in own) for own in searches)
+    refusals = [step.error for done in hard.runs for step in done.steps if step.kind == "tool" and step.error]
+    assert mean(error.endswith("are left.") for error in refusals) > 0.5
+    shipped.says(
+        "The text form got {} of the 36, and the native form {}.".format(*hard.table.correct),
+        f"repeating itself in {hard.outcomes('ReAct (text)')['repeating']} runs",
+        f"{unlisted} runs of the {len(hard.runs)} never got the list",
+    )
+
+
+def test_react_when_broken():
+    shipped = Shipped("04_react")
+    blind, (guarded, free) = shipped.study("blind").runs, shipped.study("empty").rows
+    stated = [done.answer for done in blind if done.answer]
+    copied = [answer for answer in stated if answer in [example.answer for example in worked.CHAINS]]
+    assert not any(done.correct for done in blind) and len(copied) == 4
+    shipped.says(
+        f"{len(stated)} of the 10 runs still state",
+        f"saves {1 - guarded['tokens_per_run'] / free['tokens_per_run']:.0%}",
+    )
+    handbook = shipped.run("react", handbook_task(), **archipelago.allowed("medium"))
+    assert handbook.correct and len(handbook.named("search")) == 1
+    assert shipped.shows("""lookup({'name': "Sea Arrow's captain"})""", "Answer: 1975\n")
 
 
 def three_colonies():
@@ -569,7 +605,7 @@ HEADLINES = {
     "01_chain_of_thought": "chains",
     "02_self_consistency": "word problems",
     "03_plan_and_solve": "word problems",
-    "04_react": "archipelago",
+    "04_react": "chains",
     "05_rewoo": "questions",
     "06_llm_compiler": "questions",
     "07_plan_and_execute": "questions",

@@ -29,7 +29,7 @@ def figures():
         [done.correct for done in chains[arm] if done.task.tags["steps"] > 1]
         for arm in ("direct", "chain-of-thought (zero-shot)")
     )
-    islands, keys = study("react", "archipelago").table, study("reflexion", "keys")
+    islands, keys = study("react", "chains").table, study("reflexion", "keys")
     blind, reflected = (solved_by_trial(keys[arm], 3) for arm in keys.arms)
     joiner = joiner_seconds(typical(study("llm_compiler", "classic").runs))
     timed = {t.mode: t.seconds for t in recorded_timelines(chapters()["llm_compiler"].capture) if t.delay == 2}

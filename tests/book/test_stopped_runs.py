@@ -35,12 +35,12 @@ def test_a_chart_covers_the_tasks_that_every_arm_finished():
 
 
 def test_a_step_limit_is_worked_out_from_the_finished_runs():
-    runs = load_results("smollm2-1.7b-q8/react", "archipelago")["ReAct (text)"]
+    runs = load_results("smollm3-3b/react", "chains")["ReAct (text)"]
     assert at_step_limit([*runs[:10], *map(stopped, runs[10:])], 2) == at_step_limit(runs[:10], 2)
 
 
 def right_and_wrong():
-    runs = load_results("smollm2-1.7b-q8/react", "archipelago")["ReAct (text)"]
+    runs = load_results("smollm3-3b/react", "chains")["ReAct (text)"]
     right = next(run for run in runs if run.correct)
     return right, replace(right, correct=False, steps=())
 

@@ -37,7 +37,7 @@ SCRIPTS = {
     "chain_of_thought": (["48 - 9 = 39", "39"], "39", "48 - 9 = 39"),
     "self_consistency": (["Answer: 6", "So 6 gaps.\nAnswer: 7", "Answer: 7.0"], "7, by 2 of 3 samples", "30 m path"),
     "plan_and_solve": (["90 - 18 = 72", "72"], "72", "90 - 18 = 72"),
-    "react": ([calling("lookup", name="Sea Comet"), "182 seats"], "182 seats", "A ferry with 182 seats."),
+    "react": ([calling("lookup", name="Wes Frost"), "Answer: 1975"], "Answer: 1975", "Born: 1975."),
     "rewoo": ([REWOO_PLAN, "It is 69.21%."], "It is 69.21%.", "-> 69.21"),
     "llm_compiler": ([COMPILER_PLAN, "It is 69.21%."], "It is 69.21%.", "-> 69.21"),
     "plan_and_execute": (
@@ -268,7 +268,7 @@ def test_a_stream_that_breaks_gets_one_line(ending, on_own_client):
 
 
 def test_a_loop_that_never_answers_says_so(on_own_client):
-    printed = on_own_client("react", *[calling("lookup", name="Sea Comet")] * 6)
+    printed = on_own_client("react", *[calling("lookup", name="Sea Arrow")] * 6)
     assert printed.endswith("Stopped: No answer after 6 turns.\n")
 
 

@@ -8,11 +8,11 @@ import pytest
 
 from fake_api import Reply, calling
 from reasoning_cookbook import Task, ToolError, open_model, run, tool
-from reasoning_cookbook.book.react import at_step_limit, is_lucky
+from reasoning_cookbook.book.react import at_step_limit, is_lucky, passed_the_answer
 from reasoning_cookbook.book.tasks import colonies
 from reasoning_cookbook.book.tasks.archipelago import easy
 from reasoning_cookbook.book.thinking import thinking_by_place
-from reasoning_cookbook.core import copy_tools
+from reasoning_cookbook.core import Example, Move, copy_tools
 from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute, split_example
 from reasoning_cookbook.paradigms.react import first_action, react, react_turns
 from reasoning_cookbook.paradigms.thinking import thinking
@@ -175,6 +175,14 @@ def test_plan_and_execute_keeps_a_tools_state(api, model):
     assert run(plan_and_execute, Task("Go", tools=[note]), model).named("note")[-1].output == "a b"
 
 
+def test_a_planner_is_shown_an_examples_plan_and_not_the_results_in_its_thoughts():
+    moves = [Move("Nuts first.", "stock", "nuts", "7"), Move("7 nuts. Double.", "calculator", "7 * 2", "14")]
+    example = Example("Twice the nuts?", "14", moves, plan=["Count the nuts.", "Double that."])
+    planner_turns, for_executor = split_example(example)
+    assert planner_turns == ["Twice the nuts?", "1. Count the nuts.\n2. Double that."]
+    assert for_executor.question.endswith(planner_turns[1]) and for_executor.actions == moves
+
+
 def test_one_worked_example_teaches_each_arm_a_recovery():
     example = colonies.generate_renamed([0])[0].examples[-1]
     planner_turns, for_executor = split_example(example)
@@ -203,6 +211,15 @@ def test_one_worked_example_teaches_each_arm_a_recovery():
 def test_a_right_answer_that_no_observation_holds_is_lucky(api, model, action, lucky):
     api.script(f"Action: {action}", "Answer: 1,400")
     assert is_lucky(run(react, TASK, model)) == lucky
+
+
+@pytest.mark.parametrize(
+    ("action", "answer", "passed"),
+    [("stock[bolts]", "7", True), ("stock[bolts]", "1400", False), ("calculator[7000 * 2]", "7", False)],
+)
+def test_a_wrong_run_that_was_shown_the_answer_has_passed_it(api, model, action, answer, passed):
+    api.script(f"Action: {action}", f"Answer: {answer}")
+    assert passed_the_answer(run(react, TASK, model)) == passed
 
 
 def test_a_lower_step_limit_loses_the_runs_that_needed_more(api, model):

@@ -82,7 +82,7 @@ def _on_chains() -> list[Finding]:
 
 
 def _on_islands() -> list[Finding]:
-    islands = load_results("smollm2-1.7b-q8/react", "archipelago")
+    islands = load_results("smollm3-3b/react", "chains")
     return [_against(islands, "ReAct (text)", control, "questions") for control in ("no tools", "act-only")]
 
 

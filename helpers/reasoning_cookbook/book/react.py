@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from reasoning_cookbook.core import Example, Move, Run, Task
@@ -27,6 +28,11 @@ def is_supported(run: Run) -> bool:
 
 def is_lucky(run: Run) -> bool:
     return bool(run.correct) and not is_supported(run)
+
+
+def passed_the_answer(run: Run) -> bool:
+    """Whether a wrong run had been shown the right answer."""
+    return run.correct is False and is_supported(replace(run, answer=run.task.gold))
 
 
 class AtLimit(NamedTuple):

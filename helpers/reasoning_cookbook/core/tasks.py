@@ -107,6 +107,7 @@ class Example:
     question: str
     answer: str
     moves: Sequence[Move] = ()
+    plan: Sequence[str] = ()  # the steps in words, for a planner, if the thoughts tell of results that it cannot know
 
     @property
     def actions(self) -> list[Move]:

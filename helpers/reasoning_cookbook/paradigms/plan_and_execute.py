@@ -29,7 +29,8 @@ def replan_request(question: str, plan: str, log: Sequence[Move], reason: str) -
 # %% planner_examples
 def plan_in_words(example: Example, round_number: int) -> str:
     thoughts = [move.thought for move in example.moves if move.tool and move.round == round_number]
-    return "\n".join(f"{number}. {thought}" for number, thought in enumerate(thoughts, 1))
+    steps = example.plan if example.plan and round_number == 1 else thoughts
+    return "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
 
 
 def split_example(example: Example) -> tuple[list[str], Example]:

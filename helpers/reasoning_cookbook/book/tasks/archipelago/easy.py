@@ -1,6 +1,7 @@
 """The easy tier: two shapes of each kind, each solved in one to five tool calls."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import permutations
 from random import Random
@@ -8,7 +9,11 @@ from random import Random
 from reasoning_cookbook.book.tasks.archipelago import tools
 from reasoning_cookbook.book.tasks.archipelago.world import named, records, roads_from
 from reasoning_cookbook.core import Example, Move, Task, Tool
+from reasoning_cookbook.tools import calculator
 from reasoning_cookbook.tools.calling import as_text, read_arguments
+
+# The captures of these tasks have the calculator's plain description.
+_TOOLS = (tools.search, tools.lookup, replace(calculator, name="calculate"), tools.roads)
 
 # A question with its worked solution, and the tools that it needs beyond the four of the world.
 Solved = tuple[Example, Sequence[Tool]]
@@ -139,7 +144,7 @@ def generate(seeds: Iterable[int]) -> list[Task]:
         for solution, extra in (shape(rng) for _ in range(1_000)):
             if solution.question not in tasks and not shown & {(m.tool, m.argument) for m in solution.actions}:
                 tags = {"seed": seed, "kind": kind, "steps": len(solution.actions)}
-                given = [*tools.WORLD_TOOLS, *extra]
+                given = [*_TOOLS, *extra]
                 tasks[solution.question] = Task(
                     solution.question, solution.answer, given, examples=worked, tags=tags, template=f"{kind} {variant}"
                 )

@@ -1,9 +1,9 @@
-"""The hard tier, for Claude: long chains, whole sets, routes with a trap, and the two classic puzzles."""
+"""The hard tasks: long chains, whole sets, routes with a trap, and the two classic puzzles."""
 
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
-from reasoning_cookbook.book.tasks.archipelago import tools
+from reasoning_cookbook.book.tasks.archipelago import tools, worked
 from reasoning_cookbook.book.tasks.archipelago.world import best_route, named, records
 from reasoning_cookbook.core import Task, Tool
 
@@ -106,6 +106,13 @@ SHAPES: dict[str, Sequence[Callable[[Random], Question]]] = {
     "route": (_trap, _detour),
     "puzzle": (_four_digit_lock, _twelve_coins),
 }
+_EXAMPLES = {
+    "chain": worked.CHAINS,
+    "aggregate": worked.AGGREGATES,
+    "route": worked.ROUTES,
+    "puzzle 0": worked.LOCKS,
+    "puzzle 1": worked.COINS,
+}
 
 
 def generate(seeds: Iterable[int]) -> list[Task]:
@@ -117,10 +124,9 @@ def generate(seeds: Iterable[int]) -> list[Task]:
         shape, template = SHAPES[kind][variant], f"{kind} {variant}"
         for question, answer, extra in (shape(rng) for _ in range(100)):
             if question not in tasks:
+                given, examples = [*tools.WORLD_TOOLS, *extra], _EXAMPLES.get(kind) or _EXAMPLES[template]
                 tags = {"seed": seed, "kind": kind}
-                tasks[question] = Task(
-                    question, str(answer), [*tools.WORLD_TOOLS, *extra], tags=tags, template=template
-                )
+                tasks[question] = Task(question, str(answer), given, examples=examples, tags=tags, template=template)
                 break
         else:
             raise ValueError(f"The hard tier allows no more than {len(tasks)} distinct questions in one set.")

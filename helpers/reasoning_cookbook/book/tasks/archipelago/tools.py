@@ -4,11 +4,14 @@ import difflib
 import re
 from dataclasses import dataclass, replace
 
-from reasoning_cookbook.book.tasks.archipelago.world import records, roads_from
+from reasoning_cookbook.book.tasks.archipelago.world import named, records, roads_from
+from reasoning_cookbook.book.tasks.colonies import calculator
+from reasoning_cookbook.captures import format_1
 from reasoning_cookbook.core import Tool, ToolError
-from reasoning_cookbook.tools import calculator, tool
+from reasoning_cookbook.tools import tool
 
 _UNITS = {"area": " square km", "height": " m"}
+_TO_LIST = " To list records, search for one word: island, town, person, company or ferry."
 
 
 def _exact_name(name: str) -> str:
@@ -36,8 +39,11 @@ def describe(name: str) -> str:
 def search(words: str) -> str:
     """Names the records that hold all the words."""
     wanted = set(re.findall(r"\w+", words.casefold()))
-    found = [name for name in records() if wanted and wanted <= set(re.findall(r"\w+", describe(name).casefold()))]
-    return f"{len(found)} found: {', '.join(found)}." if found else f"Nothing found.{_similar(words)}"
+    holding = [name for name in records() if wanted and wanted <= set(re.findall(r"\w+", describe(name).casefold()))]
+    # Every town's record holds the word "island", so the name of a kind lists that kind alone.
+    of_kind, advice = ([], "") if format_1.IS_REPLAYING.get() else (named(words.strip().casefold()), _TO_LIST)
+    found = of_kind or holding
+    return f"{len(found)} found: {', '.join(found)}." if found else f"Nothing found.{_similar(words) or advice}"
 
 
 @tool
