@@ -181,6 +181,7 @@ def test_react_on_chains():
     assert results.where(steps=2).difference("ReAct (text)", "act-only").value < 0
     assert results.difference("ReAct (text)", "act-only").low < 0
     assert results.cost("ReAct (text)") < results.cost("act-only")
+    assert round(results.table.output_tokens["ReAct (text)"] / results.table.output_tokens["act-only"]) == 2
     five, six, eight = (at_step_limit(results["ReAct (text)"], limit) for limit in (5, 6, 8))
     assert five.right < six.right == eight.right and max(done.task.tags["steps"] for done in results.runs) == 5
     assert [results[arm][0].answer for arm in results.arms[2:]] == ["2020", "2020"]
