@@ -54,8 +54,7 @@ def gold_answers():
     ]
     generated += [
         archipelago.task_set("large"),
-        colonies.generate_renamed(range(20)),
-        colonies.spoiled(range(20)),
+        colonies.spoiled(range(40)),
         long_sums.generate(range(40), "large"),
     ]
     generated += [

@@ -311,26 +311,41 @@ def test_llm_compilers_answers():
     assert shipped.shows("14 runs planned again, and 3 of", "<Run llm_compiler: no answer")
 
 
-def test_plan_and_execute():
+def test_plan_and_execute_when_the_plan_is_spoiled():
     shipped = Shipped("07_plan_and_execute")
-    held, spoiled = shipped.study("questions"), shipped.study("spoiled")
-    (planned, rewoo, react), (replanned, unplanned, reacted) = held.table.correct, spoiled.table.correct
-    assert f"to get only {replanned} right" in shipped.prose
-    assert f"and got all {reacted}. ReWOO cannot replan, and got none" in shipped.prose and unplanned == 0
-    assert f"got {planned} right and ReAct {react}, a gap that could be luck. ReWOO got {rewoo}." in shipped.prose
-    assert held.where(steps=6).rows[0]["correct"] == 0
-    assert f"{held.cost('plan-and-execute') / held.cost('ReAct') - 1:.0%} more tokens" in shipped.prose
+    spoiled = shipped.study("spoiled")
+    (replanned, fixed, reacted), runs = spoiled.table.correct, spoiled["plan-and-execute"]
+    ratio = spoiled.cost("plan-and-execute") / spoiled.cost("ReAct")
+    kept, refused = (shipped.study("no replans")[arm] for arm in ("two replans", "no replans"))
+    shipped.says(
+        f"a fixed plan got {fixed} right, and replanning got {replanned}.",
+        f"got {reacted}, and plan-and-execute used {ratio:.1f} times",
+        f"a new plan in all {sum(bool(done.named('replanner')) for done in runs)} runs",
+        f"of the {len(runs) - replanned}, the new plan",
+        f"> {next(done for done in runs if done.correct).task.question}",
+        *(f"It gets {sum(done.correct for done in own)} of the ten either way" for own in (kept, refused)),
+    )
+    assert len({done.task.template for done in runs}) == 9
+    assert not runs[0].correct and len(runs[0].named("population")) == 3 and refused[0].correct
+    two_hops = spoiled.where(shape="two hops").only("plan-and-execute", "ReAct").runs
+    assert [(done.correct, len(done.named("supplier"))) for done in two_hops] == [(False, 2)] * 8
+    hurried = shipped.run("plan_and_execute", colonies.spoiled(range(2))[1], max_steps=2, max_tokens=512)
+    assert hurried.outcome == "step limit" and "replan[" in hurried.named("turn")[-1].output
+    assert runs[1].task.answer == "23946" and shipped.shows("-> 23946\nAnswer: 23946")
+
+
+def test_plan_and_execute_when_the_plan_holds():
+    shipped = Shipped("07_plan_and_execute")
+    held = shipped.study("chains")
+    stopped = [done for done in held["plan-and-execute"] if done.outcome == "step limit"]
+    longest = held.where(steps=5).table
     writing, carrying, examples, _ = (row[2] for row in shipped.rows("tokens a run"))
-    assert f"{writing} of the bill, and carrying it {carrying}. The larger part, {examples}," in shipped.prose
-    runs = spoiled["plan-and-execute"]
-    assert all(done.named("replanner") and done.correct != bool(done.named("population")[0].error) for done in runs)
-    copied = r"1\. Look up [\w ]+ instead\.\n2\. Add them\."
-    assert all(re.fullmatch(copied, step.output) for done in runs for step in done.named("replanner"))
-    assert f"all {20 - replanned} misses" in shipped.prose
-    (refused,) = shipped.study("no replans").only("no replans").rows
-    before, repeating = sum(done.correct for done in runs[:10]), refused["outcomes"]["repeating"]
-    assert (
-        f"takes {before} right answers down to {refused['correct']}. Of the ten runs, {repeating} end" in shipped.prose
+    shipped.says(
+        "got {} right and ReAct {}, a gap".format(*held.table.correct),
+        f"in {len(stopped)} runs, and in {sum(map(passed_the_answer, stopped))} of those it had",
+        f"it got {longest.correct.iloc[0]} of {longest.runs.iloc[0]} and ReAct {longest.correct.iloc[1]}.",
+        f"{held.cost('plan-and-execute') / held.cost('ReAct') - 1:.0%} more tokens",
+        f"{writing} of the bill, and carrying it {carrying}. The larger part, {examples},",
     )
 
 
@@ -609,7 +624,7 @@ HEADLINES = {
     "04_react": "chains",
     "05_rewoo": "questions",
     "06_llm_compiler": "questions",
-    "07_plan_and_execute": "questions",
+    "07_plan_and_execute": "spoiled",
     "08_reflexion": "keys",
     "09_self_refine": "both",
     "10_tree_of_thoughts": "puzzles",

@@ -40,11 +40,13 @@ def figures():
     colonies, sums = study("rewoo", "questions"), study("code_as_action", "long sums").table
     ahead, looped, _ = colonies.table.correct
     planned = with_every_chain_of_thought().table
+    spoiled = study("plan_and_execute", "spoiled").table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
         "plan_and_solve": [planned.correct["Plan-and-Solve"], 40, 40 * planned.accuracy["chain-of-thought"]],
         "react": [islands.correct["no tools"], islands.runs["no tools"], islands.correct["ReAct (text)"]],
         "rewoo": [ahead, len(colonies["ReWOO"]), looped, round(colonies.cost("ReAct") / colonies.cost("ReWOO"), 1)],
+        "plan_and_execute": [spoiled.runs["ReAct"], spoiled.correct["plan-and-execute"], spoiled.correct["ReAct"]],
         "code_as_action": [sums.correct["chain-of-thought"], sums.runs["PAL"], sums.correct["PAL"]],
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],

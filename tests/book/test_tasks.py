@@ -69,7 +69,7 @@ def test_colony_questions_can_be_answered_through_the_tools():
 
 def test_worked_examples_show_what_the_tools_really_return():
     tools = {tool.name: tool for tool in colonies.TOOLS}
-    for example in colonies.generate_renamed([0])[0].examples:
+    for example in (*colonies.examples(), *colonies.unlike_examples(), *colonies.spoiled([0])[0].examples):
         for move in [move for move in example.moves if not move.failed]:
             argument = move.argument
             for number, earlier in enumerate(example.moves, 1):

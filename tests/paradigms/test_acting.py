@@ -1,6 +1,7 @@
 """Tool loops: ReAct's controls, native tool calls, plan-and-execute and thinking."""
 
 import json
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -12,8 +13,9 @@ from reasoning_cookbook.book.react import at_step_limit, is_lucky, passed_the_an
 from reasoning_cookbook.book.tasks import colonies
 from reasoning_cookbook.book.tasks.archipelago import easy
 from reasoning_cookbook.book.thinking import thinking_by_place
+from reasoning_cookbook.captures.format_1 import RELEASED_WORDING
 from reasoning_cookbook.core import Example, Move, copy_tools
-from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute, split_example
+from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute, replan_request, split_example
 from reasoning_cookbook.paradigms.react import first_action, react, react_turns
 from reasoning_cookbook.paradigms.thinking import thinking
 from reasoning_cookbook.paradigms.tool_loop import tool_loop
@@ -184,7 +186,7 @@ def test_a_planner_is_shown_an_examples_plan_and_not_the_results_in_its_thoughts
 
 
 def test_one_worked_example_teaches_each_arm_a_recovery():
-    example = colonies.generate_renamed([0])[0].examples[-1]
+    example = colonies.spoiled([0])[0].examples[2]
     planner_turns, for_executor = split_example(example)
     assert [move.tool for move in for_executor.actions] == [
         "population",
@@ -195,6 +197,13 @@ def test_one_worked_example_teaches_each_arm_a_recovery():
     ]
     assert "was renamed" in planner_turns[2] and "instead" in planner_turns[3]
     assert "dependency failed" not in "".join(react_turns(example))
+
+
+def test_format_1_finds_a_replan_under_its_former_wording():
+    asked = replan_request("Bolts?\nIn boxes.", "1. Look.\n2. Add.", [], "It moved.")
+    for today, released in RELEASED_WORDING:
+        asked = re.sub(today, released, asked)
+    assert asked == "Bolts?\nIn boxes.\n\nThe plan was:\n1. Look.\n2. Add.\nResults:\nIt must change: It moved."
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_worked_example_is_one_program_that_computes_its_answer(example):
 
 
 def test_an_example_stops_to_read_what_it_could_not_know():
-    (_, failure), (_, total) = worked_programs(colonies.generate_renamed([0])[0].examples[-1], colonies.TOOLS)
+    (_, failure), (_, total) = worked_programs(colonies.spoiled([0])[0].examples[2], colonies.TOOLS)
     assert "was renamed" in failure and total == "20750"
     chain = easy.examples("chain")[0]
     programs = worked_programs(chain, easy.generate([0])[0].tools)

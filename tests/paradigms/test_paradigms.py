@@ -175,7 +175,7 @@ def test_the_compilers_last_round_must_finish(api, model):
 
 
 def test_a_worked_example_with_two_rounds_shows_the_joiner_a_replan():
-    planner, joiner = example_turns(colonies.generate_renamed([0])[0].examples[-1:])
+    planner, joiner = example_turns(colonies.spoiled([0])[0].examples[2:3])
     assert [turn.split(":")[0] for turn in joiner[1::2]] == ["Replan", "Answer"]
     assert planner[2].endswith(joiner[1]) and planner[3].startswith("4. ")
 

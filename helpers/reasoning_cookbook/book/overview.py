@@ -93,6 +93,14 @@ def _planning_ahead() -> list[Finding]:
     return [scores._replace(words=f"{scores.words} ReAct used {ratio:.1f} times the tokens.")]
 
 
+def _planning_again() -> list[Finding]:
+    spoiled, held = (load_results("smollm3-3b/plan_and_execute", study) for study in ("spoiled", "chains"))
+    return [
+        _against(spoiled, "plan-and-execute", "ReAct", "questions that spoil the plan"),
+        _against(held, "plan-and-execute", "ReAct", "that do not"),
+    ]
+
+
 def _in_code() -> list[Finding]:
     sums, colonies = (load_results("smollm3-3b/code_as_action", study) for study in ("long sums", "colonies"))
     return [
@@ -205,7 +213,7 @@ _ROWS = [
         "Plan-and-execute",
         "07_plan_and_execute",
         lambda: [_no_log("plan_and_execute")],
-        _unfair("Its misses copied one of our worked examples."),
+        _planning_again,
         "A person should read the plan before anything runs.",
     ),
     _Row(

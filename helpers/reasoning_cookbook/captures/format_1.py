@@ -61,6 +61,7 @@ RELEASED_WORDING = [
     (r' Write a "(?:Variables|Plan)" heading.*', ""),
     (r" It cannot look anything up, so get each number first\.", ""),
     (r"is several values\. Work out .*? \+ - \* /\.", "is not arithmetic. Use numbers and + - * / % ^ only."),
+    (r"(?s)\A(The plan was:\n.*)\n\nPlan what is still to do for: (.*)", r"\2\n\n\1"),
     (r"\n  Arguments: .*", ""),
     (rf'"(Action:|#E1 =) {_SAMPLE_CALL}"', r'"\1 tool[argument]"'),
     (r"\nA line looks like this: 1\. .*", ""),

@@ -23,7 +23,8 @@ def with_plan(question: str, plan: str) -> str:
 
 def replan_request(question: str, plan: str, log: Sequence[Move], reason: str) -> str:
     results = [move.record for move in log]
-    return "\n".join([question, "", "The plan was:", plan, "Results:", *results, f"It must change: {reason}"])
+    ending = [f"It must change: {reason}", "", f"Plan what is still to do for: {question}"]
+    return "\n".join(["The plan was:", plan, "Results:", *results, *ending])
 
 
 # %% planner_examples

@@ -3,10 +3,11 @@
 import difflib
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -271,33 +272,38 @@ def limits(tier: Tier) -> dict[str, Any]:
     return {"max_steps": 16 if tier == "medium" else 10, "max_tokens": {"small": 300, "medium": 512}.get(tier)}
 
 
-def _drawn(seeds: Iterable[int], shapes: Sequence[tuple[Shape, int]], tools: Sequence[Tool]) -> list[Task]:
+def _about_any(shape: Shape, count: int, seed: int) -> Iterator[Question]:
+    rng = Random(f"colonies {seed}")
+    while True:
+        yield shape(rng.sample(_askable(), count))
+
+
+def _about_a_renamed(shape: Shape, count: int, seed: int) -> Iterator[Question]:
+    rng = Random(f"spoiled {seed}")
+    while True:
+        renamed = rng.choice([name for name in _askable() if "former_name" in records()[name]])
+        names = [renamed, *rng.sample([name for name in _askable() if name != renamed], count - 1)]
+        rng.shuffle(names)
+        question, answer, steps = shape(names)
+        yield question.replace(renamed, records()[renamed]["former_name"]), answer, steps
+
+
+def _drawn(
+    seeds: Iterable[int],
+    shapes: Sequence[tuple[Shape, int]],
+    tools: Sequence[Tool],
+    questions: Callable[[Shape, int, int], Iterator[Question]] = _about_any,
+) -> list[Task]:
     """No question comes twice in one set."""
     tasks: dict[str, Task] = {}
     for seed in seeds:
         shape, count = shapes[seed % len(shapes)]
-        rng = Random(f"colonies {seed}")
-        drawn = (shape(rng.sample(_askable(), count)) for _ in range(1_000))
-        question = next((question for question in drawn if question[0] not in tasks), None)
+        question = next((each for each in islice(questions(shape, count, seed), 1_000) if each[0] not in tasks), None)
         if question is None:
             raise ValueError(f"The colonies allow no more than {len(tasks)} distinct questions in one set.")
-        name = _name_of(shape)
+        name = shape.__name__.strip("_").replace("_", " ")
         tasks[question[0]] = replace(_task(question, tools, seed=seed, shape=name), template=name)
     return list(tasks.values())
-
-
-def generate_renamed(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
-    """Questions that use a colony's former name. Only a failed lookup reveals the new one."""
-    tasks = []
-    for seed in seeds:
-        rng = Random(f"renamed {seed}")
-        renamed = rng.choice([name for name in _askable() if "former_name" in records()[name]])
-        names = [renamed, rng.choice([name for name in _askable() if name != renamed])]
-        rng.shuffle(names)
-        question, answer, _ = _total(names)
-        question = question.replace(renamed, records()[renamed]["former_name"])
-        tasks.append(Task(question, answer, tools, examples=(*examples(), _renamed_example()), tags={"seed": seed}))
-    return tasks
 
 
 def spoiled(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
@@ -305,17 +311,5 @@ def spoiled(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
 
     Two more worked examples show a recovery, and no question has the shape of either.
     """
-    tasks, worked = [], (*unlike_examples()[1:], _renamed_example(), _renamed_first_example())
-    for seed in seeds:
-        rng, (shape, count) = Random(f"spoiled {seed}"), _SPOILED[seed % len(_SPOILED)]
-        renamed = rng.choice([name for name in _askable() if "former_name" in records()[name]])
-        names = [renamed, *rng.sample([name for name in _askable() if name != renamed], count - 1)]
-        rng.shuffle(names)
-        question, answer, _ = shape(names)
-        question, name = question.replace(renamed, records()[renamed]["former_name"]), _name_of(shape)
-        tasks.append(Task(question, answer, tools, examples=worked, tags={"seed": seed, "shape": name}, template=name))
-    return tasks
-
-
-def _name_of(shape: Shape) -> str:
-    return shape.__name__.strip("_").replace("_", " ")
+    worked = (*unlike_examples()[1:], _renamed_example(), _renamed_first_example())
+    return [replace(task, examples=worked) for task in _drawn(seeds, _SPOILED, tools, _about_a_renamed)]

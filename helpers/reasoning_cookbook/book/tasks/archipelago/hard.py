@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
 from reasoning_cookbook.book.tasks.archipelago import tools, worked
-from reasoning_cookbook.book.tasks.archipelago.world import best_route, named, records
+from reasoning_cookbook.book.tasks.archipelago.world import best_route, named, trail
 from reasoning_cookbook.core import Task, Tool
 
 # A question, its answer, and the tools that it needs beyond the four of the world.
@@ -12,10 +12,7 @@ Question = tuple[str, object, Sequence[Tool]]
 
 
 def _follow(name: str, *fields: str) -> int:
-    *hops, last = fields
-    for field in hops:
-        name = records()[name][field]
-    return int(records()[name][last])
+    return int(trail(name, fields)[-1])
 
 
 def _mayors_age(rng: Random) -> Question:

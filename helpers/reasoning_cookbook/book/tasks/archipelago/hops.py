@@ -5,7 +5,7 @@ from random import Random
 
 from reasoning_cookbook.backends.profiles import Tier
 from reasoning_cookbook.book.tasks.archipelago import tools, worked
-from reasoning_cookbook.book.tasks.archipelago.world import named, records
+from reasoning_cookbook.book.tasks.archipelago.world import named, records, trail
 from reasoning_cookbook.core import Task
 
 # The fields of each kind of record that name another, and the kind that they name.
@@ -29,15 +29,9 @@ _IN_THE_EXAMPLES = ("person", "home", "mayor")
 def _paths(kind: str, hops: int) -> Iterator[tuple[str, ...]]:
     if not hops:
         yield ()
-    for field, linked in _LINKS[kind].items() if hops else ():
+        return
+    for field, linked in _LINKS[kind].items():
         yield from ((field, *rest) for rest in _paths(linked, hops - 1))
-
-
-def _followed(start: str, fields: Iterable[str]) -> list[str]:
-    names = [start]
-    for field in fields:
-        names.append(records()[names[-1]][field])
-    return names
 
 
 def generate(seeds: Iterable[int], tier: Tier) -> list[Task]:
@@ -49,7 +43,7 @@ def generate(seeds: Iterable[int], tier: Tier) -> list[Task]:
     for seed in seeds:
         kind, *fields = paths[seed % len(paths)]
         for start in Random(f"hops {seed}").sample(named(kind), len(named(kind))):
-            names = _followed(start, fields)
+            names = trail(start, fields)
             field, asking = _ASKED[records()[names[-1]]["kind"]]
             links = "".join(f"the {link.replace('home', 'home town')} of " for link in reversed(fields))
             question = asking.format(links + start)

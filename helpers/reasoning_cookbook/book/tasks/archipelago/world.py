@@ -3,7 +3,7 @@
 import heapq
 import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
 from itertools import combinations, product
 from random import Random
@@ -77,6 +77,14 @@ def records() -> dict[str, Record]:
 
 def named(kind: str) -> list[str]:
     return [name for name, record in records().items() if record["kind"] == kind]
+
+
+def trail(start: str, fields: Iterable[str]) -> list[Any]:
+    """The start, and what each field in turn holds in the record before it."""
+    passed = [start]
+    for field in fields:
+        passed.append(records()[passed[-1]][field])
+    return passed
 
 
 def roads_from(place: str) -> dict[str, int]:
