@@ -56,8 +56,6 @@ def test_malformed_arguments_get_an_error_and_are_never_run(chat, open_chat, max
     [
         (Choice(calls=[SIX_SEVENS], finish_reason="length"), "cut off"),
         (Choice(fields={"reasoning": "Answer: 42"}, finish_reason="length"), "cut off"),
-        (Choice(fields={"reasoning_content": "Answer: 42"}), "no answer"),
-        (Choice("Answer: 42\n</think>\n"), "no answer"),
         (Choice(calls=[SIX_SEVENS], finish_reason="model_length"), "cut off"),
         (Choice(fields={"refusal": "No."}), "refused"),
         (Choice("Answer: 42", "content_filter"), "refused"),
@@ -70,6 +68,14 @@ def test_every_ending_has_a_name_and_runs_no_tool(chat, open_chat, max_tokens, c
     chat.script(choice)
     done = run(tool_loop, TASK, open_chat(), max_tokens=max_tokens)
     assert (done.outcome, len(chat.requests), done.named("calculator")) == (outcome, 1, []) and not done.correct
+
+
+@WHOLE_AND_STREAMED
+@pytest.mark.parametrize("choice", [Choice(fields={"reasoning_content": "Answer: 42"}), Choice("Answer: 42\n</think>")])
+def test_a_reply_that_only_thinks_gives_its_answer_line(chat, open_chat, max_tokens, choice):
+    chat.script(choice)
+    done = run(tool_loop, TASK, open_chat(), max_tokens=max_tokens)
+    assert (done.correct, done.steps[0].output, len(chat.requests)) == (True, "", 1)
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,9 @@ from reasoning_cookbook.book.rewoo import SCOPES, dollars_a_run
 from reasoning_cookbook.book.router import overview
 from reasoning_cookbook.book.scoreboard import with_every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of, vote_share
-from reasoning_cookbook.book.tasks import archipelago, colonies, swaps
+from reasoning_cookbook.book.tasks import archipelago, colonies, long_sums, swaps
 from reasoning_cookbook.book.tasks.archipelago import worked
-from reasoning_cookbook.book.thinking import thoughts_of, was_cut_short
+from reasoning_cookbook.book.thinking import left_a_thought_open, thinking_by_place, thoughts_of, was_cut_short
 from reasoning_cookbook.book.timelines import MODES
 from reasoning_cookbook.evaluation.forecast import PILOT_TASKS, extrapolate
 from reasoning_cookbook.paradigms.learned_routers import cross_validated, fit, fit_by_kind
@@ -97,38 +97,50 @@ def test_chain_of_thought_by_size():
     assert max(done.task.tags["steps"] for done in direct) == 2
 
 
-def test_self_consistency():
+def test_self_consistency_on_slips():
     shipped = Shipped("02_self_consistency")
-    votes = shipped.study("word problems")["vote of 5"]
-    marks, right = [marks_of(done) for done in votes], sum(done.correct for done in votes)
+    results = shipped.study("long sums")
+    votes, right = results["vote of 9"], results.table.correct
+    marks = [marks_of(done) for done in votes]
     each = [sum(column) for column in zip(*marks, strict=True)]
-    assert f"One sample gets {sum(each) / 5} right on average, and a vote of five gets {right}." in shipped.prose
-    assert (
-        f"right on {sum(map(any, marks))} of the 40, and all five are on only {sum(map(all, marks))}" in shipped.prose
+    moved = [voted for _, voted in results.disagreements("vote of 1", "vote of 9")]
+    assert all(done.correct for done in moved) and sum(marks_of(moved[0])) == 7
+    assert moved[0].task.question in shipped.prose.replace("<span>&#36;</span>", "$")
+    assert "15520 + 182 + 122 = $15724" in moved[0].steps[0].output
+    assert right["vote of 9"] == right["vote of 5"] + 1 and len({done.task.template for done in votes}) == 40
+    assert sum(any(own[:5]) for own in marks[:5]) == 3 and vote_share(votes[1]) == 1 and not votes[1].correct
+    by_count = [(sum(own), done.correct) for own, done in zip(marks, votes, strict=True)]
+    assert all(is_right == (count > 2) for count, is_right in by_count if count != 2)
+    sure, unsure = ([done.correct for done in votes if (vote_share(done) > 0.5) == side] for side in (True, False))
+    *_, vote, _, scattered = shipped.rows("pass^k")[0]
+    tasks, model = long_sums.generate(range(40), "medium"), open_model(capture=shipped.capture)
+    early = compare({"early": Arm(self_consistency, k=9, stop_early=True)}, tasks, model)
+    shipped.says(
+        f"one sample gets {mean(each)} right on average, and a vote of nine gets {right['vote of 9']}.",
+        f"score from {min(each)} to {max(each)}.",
+        f"That happened on {len(moved)} problems",
+        f"on {sum(not any(own) for own in marks)} problems no sample was right",
+        f"right on {sum(map(any, marks))} of the 40, and all nine are on only {sum(map(all, marks))}.",
+        f"would reach {float(scattered[:-1]):.0f}%. They reached {float(vote[:-1]):.0f}%",
+        f"right {sum(sure)} times in {len(sure)}, and one without it {sum(unsure)} times in {len(unsure)}",
+        f"for {1 - early.cost('early') / results.cost('vote of 9'):.0%} fewer tokens",
     )
-    *_, vote, _, scattered = shipped.rows("pass^k")[-1]
-    assert f"would reach {float(scattered[:-1]):.0f}%. They reached {float(vote[:-1]):.0f}%" in shipped.prose
-    assert "All five: 5.0 samples, and 18.7 of 40 right.\nUntil a repeat: 3.0 samples, and 19.3" in "".join(
-        shipped.outputs
+    assert shipped.shows("+15.0 points (+7.2", "24.9 of 40 right.\nUntil a repeat: 3.5 samples, and 23.8")
+    assert shipped.shows(f"{moved[0].task.answer}, by 3 of 5 samples")
+
+
+def test_self_consistency_with_a_verifier_and_on_traps():
+    shipped = Shipped("02_self_consistency")
+    five, traps = shipped.study("long sums")["vote of 5"], shipped.study("word problems")["vote of 5"]
+    by_model, by_program = shipped.study("verified").table.correct
+    assert by_model == sum(done.correct for done in five) and by_program == sum(any(marks_of(d)) for d in five) - 1
+    shipped.says(
+        f"from {by_model} to {by_program},",
+        f"One sample gets {sum(sum(marks_of(done)) for done in traps) / 5} right on average, "
+        f"and a vote of five gets {sum(done.correct for done in traps)}.",
+        "passed 64 of 75 wrong samples",
     )
-    elsewhere = Shipped("03_plan_and_solve").study("word problems").table.correct["chain-of-thought"]
-    assert "score {}, {}, {}, {} and {}, and the same prompt got {} in".format(*each, elsewhere) in shipped.prose
-    lost = [vote_share(done) > 1 / 5 for done in votes if any(marks_of(done)) and not done.correct]
-    assert f"On {len(lost)} problems a right sample was outvoted. In {sum(lost)}, the model" in shipped.prose
-    for agreed in (True, False):
-        side = [done.correct for done in votes if (vote_share(done) >= 4 / 5) == agreed]
-        assert f"right {sum(side)} times in {len(side)}" in shipped.prose
-    rescued = next(done for done in votes if done.correct and not marks_of(done)[0])
-    assert rescued.task.question in shipped.prose.replace("<span>&#36;</span>", "$") and sum(marks_of(rescued)) == 4
-    assert "$98 + $56 = $154" in rescued.steps[0].output
-    early = compare(
-        [Arm(self_consistency, k=5, stop_early=True)],
-        [done.task for done in votes],
-        open_model(capture=shipped.capture),
-    )
-    saving = 1 - sum(done.usage.tokens for done in early.runs) / sum(done.usage.tokens for done in votes)
-    assert f"for {saving:.0%} fewer tokens" in shipped.prose
-    assert any("[('36', 5)]" in output for output in shipped.outputs) and "8, by 2 of 3 samples\n" in shipped.outputs
+    assert shipped.shows("passed 64 of 75 wrong samples", "[('36', 5)]")
 
 
 def test_plan_and_solve_on_the_bakery():
@@ -408,18 +420,17 @@ def test_thinking_on_word_problems():
     off, low, medium, high = results.arms
     both = results.beside(votes).table
     right, written = both.correct, both.output_tokens
-    headline = f"got {right[off]} of 40 word problems right. With its largest budget for thinking, it got {right[high]}"
+    headline = f"got {right[off]} of 40 word problems right. With 1,024 tokens to think in, it got {right[high]}"
     assert headline in shipped.prose and right[off] < right[low] < right[medium] < right[high]
     assert f"All {sum(map(was_cut_short, [*results[low], *results[medium]]))} thoughts at low" in shipped.prose
     cut_off = [done for done in results[low] if done.outcome == "cut off"]
-    unanswered = [done for done in results[high] if done.answer is None]
-    assert all(grade(thoughts_of(done)[-1], done.task.answer) for done in unanswered)
+    assert [done.correct for done in results[high] if left_a_thought_open(done)] == [True] * 3
     for claim in [
         f"wrote {written[high] / written[off]:.1f} times as many tokens",
-        f"the gain of {right[high] - right[off]} at the top may be luck",
+        f"the gain of {right[high] - right[off]} at the top stands out",
+        f"{results.cost_per_extra_right(high, off):,.0f} tokens for each extra right answer",
         f"wrote {written[low] / written[medium]:.0%} as many tokens",
         f"In {len(cut_off)} runs it was still going at the limit of {cut_off[0].usage.output_tokens:,} tokens",
-        f"{len(unanswered)} runs end with no answer",
         f"It is {right[high]} against {right['vote of 3']},",
         f"the first sample alone got {right['vote of 1']}.",
     ]:
@@ -432,10 +443,11 @@ def test_thinking_on_word_problems():
 def test_thoughts_read_closely():
     shipped = Shipped("12_thinking")
     results = shipped.study("word problems")
-    low, medium, (_, finished, cut, _) = shipped.rows("cut short")
+    low, medium, (_, finished, cut, _) = shipped.rows("thought to the end")
     assert all(row[2].startswith("40,") and row[3] == "none" for row in (low, medium))
-    assert (finished, cut) == ("22, of which 14 right", "18, of which 7 right")
-    missed = next(off for off, high in results.disagreements("thinking off", "thinking (high)") if high.correct)
+    assert (finished, cut) == ("22, of which 17 right", "18, of which 7 right")
+    pairs = results.disagreements("thinking off", "thinking (high)")
+    missed = next(off for off, high in pairs if high.correct and high.steps[0].output)
     assert missed.task.question in shipped.prose and "Farah has 48 marbles, and Goran has 93" in missed.steps[0].output
     caught = next(output for output in shipped.outputs if output.startswith("A pump"))
     assert caught.index("192 = 344") < caught.index("a mistake") < caught.index("= 380") < caught.index("is wrong")
@@ -449,22 +461,40 @@ def test_thoughts_read_closely():
     assert (hurried.answer, unhurried.answer) == ("25 minutes", "75 minutes")
     off, *efforts = shipped.study("no need").runs
     assert all(9 < done.usage.output_tokens / off.usage.output_tokens < 12 for done in efforts)
-    assert sum(done.answer is None and grade(thoughts_of(done)[0], "7") for done in efforts) == 2
+
+
+def test_thinking_with_room_to_adapt():
+    shipped = Shipped("12_thinking")
+    results = shipped.study("roomy")
+    one_step, sums, traps = (results.where(kind=kind).table for kind in ("one step", "long sums", "traps"))
+    assert (list(sums.correct), traps.correct["thinking (max)"]) == ([3, 10], 6)
+    assert not any(map(was_cut_short, results.runs))
+    easy, long, trap = (round(own.output_tokens["thinking (max)"] / 10, -1) for own in (one_step, sums, traps))
+    shipped.says(
+        "thinking got {1} of 30, against {0}.".format(*results.table.correct),
+        f"A trap got about {trap:,.0f} tokens, and a long sum {long:.0f}. A sum of one step still got {easy:.0f}, "
+        f"where {one_step.output_tokens['thinking off'] / 10:.0f} were enough",
+    )
 
 
 def test_thinking_between_tool_calls():
     shipped = Shipped("12_thinking")
-    results = shipped.study("between calls")
-    plain, _, thought = results.table.correct
-    assert f"{thought} right, against {plain} for the plain loop" in shipped.prose
-    runs = results["thinking (low)"]
-    misses = [done for done in runs if not done.correct]
-    unread = [thoughts_of(done)[-1] for done in misses if done.outcome == "no answer"]
-    assert all("Answer:" in last or '"arguments"' in last for last in unread)
-    assert f"In {len(unread)} of its {len(misses)} misses" in shipped.prose
-    assert any("I know the captain's home town" in text for done in misses for text in thoughts_of(done))
-    turns = sum(len(done.named("turn")) for done in runs)
-    assert f"only {sum(len(thoughts_of(done)) for done in runs)} of its {turns} turns" in shipped.prose
+    chains, hard = shipped.study("chains"), shipped.study("hard tasks")
+    on_chains, on_hard = (
+        sum(any(step.usage.output_tokens > 128 for step in done.steps) for done in each["thinking (high)"])
+        for each in (chains, hard)
+    )
+    _, between, _ = places = thinking_by_place(hard["thinking (high)"]).values()
+    longest = max(hard["thinking (high)"], key=lambda done: done.usage.output_tokens)
+    assert "coins" in longest.task.question and sum(thinking_by_place([longest]).values()) > sum(places) / 3
+    assert {done.task.tags["kind"] for done in hard.runs if done.correct} == {"chain"}
+    assert hard.table.correct["thinking (high)"] == hard.table.correct.min()
+    shipped.says(
+        "Thinking got {1}, and the written thought {0}.".format(*chains.table.correct),
+        f"Only {on_chains} runs have a turn",
+        f"{between / sum(places):.0%} of it",
+        f"in {36 - on_hard} of the 36 runs",
+    )
 
 
 def test_self_refine():
@@ -619,7 +649,7 @@ def test_your_own_tasks():
 
 HEADLINES = {
     "01_chain_of_thought": "chains",
-    "02_self_consistency": "word problems",
+    "02_self_consistency": "long sums",
     "03_plan_and_solve": "word problems",
     "04_react": "chains",
     "05_rewoo": "questions",

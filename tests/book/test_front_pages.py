@@ -41,8 +41,11 @@ def figures():
     ahead, looped, _ = colonies.table.correct
     planned = with_every_chain_of_thought().table
     spoiled = study("plan_and_execute", "spoiled").table
+    votes = study("self_consistency", "long sums")["vote of 9"]
+    efforts = study("thinking", "word problems").table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
+        "self_consistency": [len(votes), sum(sum(marks_of(done)) for done in votes) / 9, sum(d.correct for d in votes)],
         "plan_and_solve": [planned.correct["Plan-and-Solve"], 40, 40 * planned.accuracy["chain-of-thought"]],
         "react": [islands.correct["no tools"], islands.runs["no tools"], islands.correct["ReAct (text)"]],
         "rewoo": [ahead, len(colonies["ReWOO"]), looped, round(colonies.cost("ReAct") / colonies.cost("ReWOO"), 1)],
@@ -51,6 +54,7 @@ def figures():
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],
         "self_refine": [writing.correct["first draft"], writing.runs["first draft"], writing.correct["Self-Refine"]],
+        "thinking": [efforts.correct["thinking off"], efforts.runs["thinking off"], efforts.correct["thinking (high)"]],
         "router": [best_single, routed.runs["fitted router"], routed.correct["fitted router"]],
         "your_own_tasks": [shop.correct["plan only"], shop.runs["plan only"], shop.correct["ReWOO"]],
         "large_models": [

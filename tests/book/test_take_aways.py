@@ -35,7 +35,7 @@ def calling(tool, **arguments):
 # The model's replies, in order; what the program then prints; and what its last request must hold.
 SCRIPTS = {
     "chain_of_thought": (["48 - 9 = 39", "39"], "39", "48 - 9 = 39"),
-    "self_consistency": (["Answer: 6", "So 6 gaps.\nAnswer: 7", "Answer: 7.0"], "7, by 2 of 3 samples", "30 m path"),
+    "self_consistency": (["Answer: 6", "So 6.\nAnswer: 7", "Answer: 7.0", "8", "9"], "7, by 2 of 5 samples", "chairs"),
     "plan_and_solve": (["90 - 18 = 72", "72"], "72", "90 - 18 = 72"),
     "react": ([calling("lookup", name="Wes Frost"), "Answer: 1975"], "Answer: 1975", "Born: 1975."),
     "rewoo": ([REWOO_PLAN, "It is 69.21%."], "It is 69.21%.", "-> 69.21"),
@@ -52,7 +52,7 @@ SCRIPTS = {
         "All three.",
     ),
     "tree_of_thoughts": (["Guess.", "Measure.", "2", "9", "Fix.", "Pray.", "8", "1"], "Measure.\nFix.", "Measure."),
-    "thinking": ([Reply("8 minutes.", thinking="Four cuts.")], "thinking included.\n8 minutes.", "A rope"),
+    "thinking": ([Reply("69 marbles.", thinking="117 - 48.")], "thinking included.\n69 marbles.", "Goran has"),
     "code_as_action": (
         ["```python\nopen('x')\n```", "```python\nprint(population('Kepler Reach') - 400)\n```\n7", "It is 92000."],
         "It is 92000.",
@@ -223,8 +223,8 @@ def test_a_plan_with_no_steps_is_not_answered_from(name, on_own_client):
     ],
 )
 def test_a_vote_is_on_exact_values(samples, printed, on_own_client):
-    replies = [f"6 gaps.\nAnswer: {sample}" for sample in samples]
-    assert on_own_client("self_consistency", *replies) == f"{printed} of 3 samples\n"
+    replies = [f"6 gaps.\nAnswer: {sample}" for sample in [*samples, "unknown", "unknown"]]
+    assert on_own_client("self_consistency", *replies) == f"{printed} of 5 samples\n"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from functools import partial
 
 import pytest
 
-from fake_api import Reply, calling
+from fake_api import THINKING, Reply, calling
 from reasoning_cookbook import Task, ToolError, open_model, run, tool
 from reasoning_cookbook.book.react import at_step_limit, is_lucky, passed_the_answer
 from reasoning_cookbook.book.tasks import colonies
@@ -18,7 +18,7 @@ from reasoning_cookbook.core import Example, Move, copy_tools
 from reasoning_cookbook.paradigms.plan_and_execute import plan_and_execute, replan_request, split_example
 from reasoning_cookbook.paradigms.react import first_action, react, react_turns
 from reasoning_cookbook.paradigms.thinking import thinking
-from reasoning_cookbook.paradigms.tool_loop import tool_loop
+from reasoning_cookbook.paradigms.tool_loop import GO_ON, tool_loop
 from reasoning_cookbook.plans import execute, parse_plan
 from reasoning_cookbook.tools import calculator
 
@@ -148,6 +148,34 @@ def test_thinking_that_fills_the_limit_is_a_cut_off_and_uncounted_thinking_is_un
     api.script(Reply(thinking="Hm", stop_reason="max_tokens"))
     done = run(thinking, TASK, model)
     assert done.outcome == "cut off" and thinking_by_place([done]) is None
+
+
+def test_a_reply_that_only_thinks_is_asked_to_go_on(api, model):
+    api.script(Reply(thinking="I should look it up."), calling("stock", "Now.", item="bolts"), "Answer: 1400")
+    assert run(thinking, TASK, model).correct
+    assert api.requests[1]["messages"][-1]["content"][0]["text"] == GO_ON
+
+
+def test_a_thought_that_ends_on_the_answer_line_is_an_answer(api, model):
+    api.script(
+        Reply(thinking="Answer: 7, or is it?\nI should check."), Reply(thinking="It is 1400.\n**Answer: 1400**\n")
+    )
+    assert run(thinking, TASK, model).correct and len(api.requests) == 2
+
+
+def test_replies_that_only_think_end_at_the_guard(api, model):
+    api.script(*[Reply(thinking="Hm.")] * 9)
+    assert run(thinking, TASK, model).outcome == "repeating" and len(api.requests) == 4
+
+
+@pytest.mark.parametrize(("name", "shows"), [("smollm3-3b", True), ("claude-haiku-5-5", False)])
+def test_only_a_model_that_needs_it_gets_worked_examples_that_think(api, open_live, monkeypatch, name, shows):
+    monkeypatch.setitem(THINKING, "smollm3-3b", {"enabled", "disabled"})
+    task = replace(TASK, examples=[Example("Nuts?", "7", [Move("I look.", "stock", "nuts", "7"), Move("Seen.")])])
+    model = open_live(name)
+    for effort in ("off", "low"):
+        run(thinking, task, model, effort=effort)
+    assert ["I look." in json.dumps(request) for request in api.requests] == [False, shows]
 
 
 def test_a_model_without_adaptive_thinking_is_not_asked_for_it(api, open_live):

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from reasoning_cookbook.book import published_runs as runs, router
 from reasoning_cookbook.book.published import reported
 from reasoning_cookbook.book.scoreboard import with_every_chain_of_thought
+from reasoning_cookbook.book.self_consistency import with_every_sample
 from reasoning_cookbook.core.words import dollars
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.results import load_results
@@ -81,6 +82,14 @@ def _on_chains() -> list[Finding]:
     return [_against(chains, "chain-of-thought (zero-shot)", "direct", "questions")]
 
 
+def _by_vote() -> list[Finding]:
+    sums, traps = (load_results("smollm3-3b/self_consistency", study) for study in ("long sums", "word problems"))
+    return [
+        _against(with_every_sample(sums, "vote of 9"), "vote of 9", "one sample", "long sums"),
+        _against(with_every_sample(traps, "vote of 5"), "vote of 5", "one sample", "problems with traps"),
+    ]
+
+
 def _on_islands() -> list[Finding]:
     islands = load_results("smollm3-3b/react", "chains")
     return [_against(islands, "ReAct (text)", control, "questions") for control in ("no tools", "act-only")]
@@ -122,6 +131,14 @@ def _with_a_critic() -> list[Finding]:
     return [
         _against(writing, "Self-Refine", "redrafting", "writing tasks"),
         Finding("On word problems it is not yet measured fairly. Too few first drafts were right."),
+    ]
+
+
+def _with_thinking() -> list[Finding]:
+    problems = load_results("smollm3-3b/thinking", "word problems")
+    return [
+        _against(problems, "thinking (high)", "thinking off", "problems with traps"),
+        Finding("With tools we give no score: the model copies our examples' one-line thoughts."),
     ]
 
 
@@ -178,7 +195,7 @@ _ROWS = [
         "Self-consistency",
         "02_self_consistency",
         lambda: [_no_log("self_consistency")],
-        _unfair("Our problems invite the same mistake in each sample."),
+        _by_vote,
         "Answers are short enough to compare, and the mistakes vary from sample to sample.",
     ),
     _Row(
@@ -248,7 +265,7 @@ _ROWS = [
         "Adaptive thinking",
         "12_thinking",
         lambda: [_with_effort()],
-        _unfair("Our budgets cut the thoughts short."),
+        _with_thinking,
         "The task takes several steps, and your model can think. Try it first.",
     ),
     _Row(

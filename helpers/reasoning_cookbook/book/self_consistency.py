@@ -1,13 +1,16 @@
 """What a vote among samples shows, and a simulation of one that needs no model."""
 
 from collections.abc import Callable, Sequence
-from itertools import permutations
+from dataclasses import replace
+from itertools import pairwise
+from random import Random
 from statistics import fmean, mean
 from typing import NamedTuple
 
-from reasoning_cookbook.core import Problem, Run
+from reasoning_cookbook.core import Outcome, Problem, Run
 from reasoning_cookbook.evaluation.comparison import Comparison
-from reasoning_cookbook.grading import grade
+from reasoning_cookbook.evaluation.runner import graded
+from reasoning_cookbook.evaluation.unfinished import is_unfinished
 from reasoning_cookbook.paradigms.self_consistency import tally
 from reasoning_cookbook.views.canvas import (
     CHARCOAL,
@@ -23,23 +26,36 @@ from reasoning_cookbook.views.canvas import (
 
 _SIMULATED_QUESTIONS = 4_000
 _WAYS_TO_SLIP = 20
+_ORDERS = 200
 
 
-def samples_of(run: Run) -> list[str]:
-    """Each sample's last reply, or "" if that was cut off. Only a zero-shot sample has an "answer" call."""
-    replies: list[str] = []
-    for step in run.steps:
-        reply = "" if step.error else step.output
-        if step.name == "reasoning":
-            replies.append(reply)
-        elif step.name == "answer":
-            replies[-1:] = [reply]
-    return replies
+def samples_in(vote: Run) -> list[Run]:
+    """Each sample as a run of its own. A stopped vote has none, since a call that failed is no wrong sample."""
+    if is_unfinished(vote):
+        return []
+    calls = [step for step in vote.steps if step.kind == "model"]
+    starts = [at for at, step in enumerate(calls) if step.name == "reasoning"]
+    samples = []
+    for number, (start, end) in enumerate(pairwise([*starts, len(calls)]), 1):
+        last, task = calls[end - 1], replace(vote.task, sample=number)
+        outcome, reply = (Outcome.CUT_OFF, None) if last.error else (Outcome.ANSWERED, last.output)
+        samples.append(graded(replace(vote, steps=calls[start:end], outcome=outcome, detail="", reply=reply), task))
+    return samples
 
 
-def marks_of(run: Run) -> list[bool]:
-    """Whether each sample was right, by the task's gold."""
-    return [grade(reply, run.task.answers, run.task.choices) for reply in samples_of(run)]
+def samples_of(vote: Run) -> list[str]:
+    """Each sample's reply, or "" if it was cut off."""
+    return [sample.reply or "" for sample in samples_in(vote)]
+
+
+def marks_of(vote: Run) -> list[bool]:
+    return [bool(sample.correct) for sample in samples_in(vote)]
+
+
+def with_every_sample(results: Comparison, vote: str) -> Comparison:
+    """That arm, beside all the samples that it drew, as the arm "one sample"."""
+    samples = [sample for run in results[vote] for sample in samples_in(run)]
+    return results.only(vote).beside(Comparison({"one sample": samples}))
 
 
 def vote_share(run: Run, tally: Callable[..., list[tuple[str, int]]] = tally) -> float:
@@ -52,7 +68,7 @@ def vote_share(run: Run, tally: Callable[..., list[tuple[str, int]]] = tally) ->
 Answers = Sequence[str | None]
 
 
-def in_every_order(
+def in_many_orders(
     runs: Sequence[Run], rule: Callable[[Answers], tuple[int, str | None]], vote_of: Callable[[str], str | None]
 ) -> tuple[float, float]:
     """The mean samples drawn, and the share of runs right. A `rule` gives how many answers it read, and its choice."""
@@ -60,10 +76,15 @@ def in_every_order(
     for run in runs:
         answers = [vote_of(reply) for reply in samples_of(run)]
         right_answers = {answer for answer, mark in zip(answers, marks_of(run), strict=True) if mark}
-        for count, answer in map(rule, permutations(answers)):
+        for count, answer in map(rule, _orders(answers)):
             drawn.append(count)
             right.append(answer in right_answers)
     return fmean(drawn), fmean(right)
+
+
+def _orders(answers: Answers) -> list[Answers]:
+    rng = Random(0)
+    return [rng.sample(answers, len(answers)) for _ in range(_ORDERS)]
 
 
 class SimulatedVote(NamedTuple):

@@ -1,5 +1,6 @@
 """What a model thought, what more thinking bought, and where it was spent."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 
@@ -8,6 +9,7 @@ from matplotlib.ticker import StrMethodFormatter
 from reasoning_cookbook.backends.servers import OUT_OF_THINKING
 from reasoning_cookbook.core import Run, Step
 from reasoning_cookbook.evaluation.comparison import Comparison
+from reasoning_cookbook.model.messages import Reply
 from reasoning_cookbook.views.canvas import Picture, colours, literal, new_figure, rule_in_percent
 from reasoning_cookbook.views.markup import RULE, Html, element, joined, quiet, table, verbatim
 from reasoning_cookbook.views.trace import heading_of, result_of
@@ -26,6 +28,11 @@ def was_cut_short(run: Run) -> bool:
     return any(thought.endswith(OUT_OF_THINKING.strip()) for thought in thoughts_of(run))
 
 
+def left_a_thought_open(run: Run) -> bool:
+    """Whether some reply held nothing but thinking."""
+    return any(Reply(step.blocks).lone_thought for step in run.steps)
+
+
 def thinking_by_place(runs: Sequence[Run]) -> dict[str, int] | None:
     """Thinking tokens by where they fell, or None if some were not counted. With no tool call, all are after."""
     totals = dict.fromkeys(THINKING_PLACES, 0)
@@ -40,9 +47,19 @@ def thinking_by_place(runs: Sequence[Run]) -> dict[str, int] | None:
 
 
 def _thinking_tokens(step: Step) -> int | None:
-    """From `usage`, and never from the summary, which is shorter than what was billed."""
-    thought = any(block["type"] in ("thinking", "redacted_thinking") for block in step.blocks)
-    return step.usage.thinking_tokens if thought else step.usage.thinking_tokens or 0
+    """From `usage`, and never from Claude's summary, which is signed, and shorter than what was billed.
+
+    Our local server gives no count, but shows the whole thought. That gets its share of the reply, by characters.
+    """
+    thoughts = [block for block in step.blocks if block["type"] in ("thinking", "redacted_thinking")]
+    if step.usage.thinking_tokens is not None or not thoughts:
+        return step.usage.thinking_tokens or 0
+    if any(block.get("signature") != "" for block in thoughts):
+        return None
+    thought = sum(len(block["thinking"]) for block in thoughts)
+    calls = [{"name": block["name"], "arguments": block["input"]} for block in step.blocks if "input" in block]
+    said = len(step.output) + sum(len(json.dumps(call)) for call in calls)
+    return round(step.usage.output_tokens * thought / max(thought + said, 1))
 
 
 def thoughts(run: Run, highlight: str | None = None) -> Html:

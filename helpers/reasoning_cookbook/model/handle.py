@@ -79,6 +79,10 @@ class ModelHandle:
         """The model's limits on a reply. A call that names none gets the arm's, or else `limits.working`."""
         return self._model.profile.limits
 
+    def learns_to_think_from_examples(self, effort: str | None = None) -> bool:
+        """Whether it is to think, and would not after worked examples that show none. Claude takes no such examples."""
+        return (effort or self._effort or NO_THINKING) != NO_THINKING and bool(self._model.profile.thinking_prompt)
+
     def using(self, other: Model | None) -> "ModelHandle":
         """Another model from `open_model`, on this run's trace and bill, and under its cap. With None, this one."""
         if other is None or other is self._model:

@@ -32,6 +32,12 @@ class Reply:
         return [block for block in self.content if block["type"] == "tool_use"]
 
     @property
+    def lone_thought(self) -> str:
+        """The thinking of a reply that has nothing else in it."""
+        thoughts = (block["thinking"] for block in self.content if block["type"] == "thinking")
+        return "" if self.text or self.tool_uses else "\n".join(thoughts).strip()
+
+    @property
     def turn(self) -> Block:
         """The reply as it goes back in the history: unchanged, but for empty text, which the API rejects."""
         kept = [block for block in self.as_sent or self.content if block["type"] != "text" or block["text"].strip()]

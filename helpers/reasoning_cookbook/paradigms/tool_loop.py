@@ -14,6 +14,7 @@ from reasoning_cookbook.tools.calling import as_text, call_tool, find_tool, read
 PLAIN = "Answer the question with the tools. When you know the answer, end with {}."
 NO_TOOLS = "Answer the question. End with {}."
 THINK_FIRST = f'{PLAIN}\nBefore each tool call, write "Thought: ..." with what you know and what you need next.'
+GO_ON = "Your reply was empty. Now call a tool, or give your answer."
 
 
 def loop_prompt(problem: Problem, thoughts: bool) -> str:
@@ -37,29 +38,40 @@ def batches(example: Example, parallel: bool) -> list[list[Move]]:
 
 
 # %% native_examples
+def shown_thought(thought: str, shown_as: str | None) -> list[Block]:
+    if shown_as == "thinking":
+        return [{"type": "thinking", "thinking": thought, "signature": ""}]
+    return [{"type": "text", "text": f"Thought: {thought}\n"}] if shown_as else []
+
+
 def native_turns(
-    example: Example, label: str, tools: Sequence[Tool], thoughts: bool, parallel: bool = False
+    example: Example, label: str, tools: Sequence[Tool], shown_as: str | None, parallel: bool = False
 ) -> list[Block]:
     turns: list[Block] = [{"role": "user", "content": example.question}]
     calls = 0
     for batch in batches(example, parallel):
-        said: list[Block] = [{"type": "text", "text": f"Thought: {batch[0].thought}\n"}] if thoughts else []
-        results = []
+        said, results = shown_thought(batch[0].thought, shown_as), []
         for move in batch:
             tool, name = find_tool(str(move.tool), tools), f"{label}_{calls}"
             calls += 1
             said += [{"type": "tool_use", "id": name, "name": tool.name, "input": read_arguments(move.argument, tool)}]
             results += [{"type": "tool_result", "tool_use_id": name, "content": move.observation}]
         turns += [{"role": "assistant", "content": said}, {"role": "user", "content": results}]
-    conclusion = f"Thought: {example.conclusion}\n" if thoughts else ""
-    return [*turns, {"role": "assistant", "content": f"{conclusion}Answer: {example.answer}"}]
+    answer = f"Answer: {example.answer}"
+    if shown_as == "thinking":
+        ending = [*shown_thought(example.conclusion, shown_as), {"type": "text", "text": answer}]
+        return [*turns, {"role": "assistant", "content": ending}]
+    return [
+        *turns,
+        {"role": "assistant", "content": f"Thought: {example.conclusion}\n{answer}" if shown_as else answer},
+    ]
 
 
-def native_opening(problem: Problem, thoughts: bool, parallel: bool) -> list[Block]:
-    """The worked examples, and then the question."""
+def native_opening(problem: Problem, shown_as: str | None, parallel: bool) -> list[Block]:
+    """The worked examples, with their thoughts as "text", as "thinking" or left out, and then the question."""
     history: list[Block] = []
     for number, example in enumerate(problem.examples):
-        history += native_turns(example, f"example{number}", problem.tools, thoughts, parallel)
+        history += native_turns(example, f"example{number}", problem.tools, shown_as, parallel)
     return [*history, {"role": "user", "content": problem.question}]
 
 
@@ -94,15 +106,18 @@ def tool_loop(
 
     The model may always make several calls in a turn. With `parallel`, the worked examples show it doing so.
     """
-    system, history = loop_prompt(problem, thoughts), native_opening(problem, thoughts, parallel)
+    shown_as = "thinking" if model.learns_to_think_from_examples(effort) else "text" if thoughts else None
+    system, history = loop_prompt(problem, thoughts), native_opening(problem, shown_as, parallel)
     schema = None if thoughts else problem.schema  # If the task asks for JSON. That leaves no room for thoughts.
     limit = StepLimit(max_steps, max_repeats)
     while not limit.is_reached:
         reply = model.converse(history, problem.tools, system=system, effort=effort, schema=schema, name="turn")
-        if not reply.tool_uses:
+        if not reply.tool_uses and not reply.lone_thought:
             return reply.text
+        if "Answer:" in (last_line := reply.lone_thought.rpartition("\n")[2]):  # It never closed its thought.
+            return last_line
         results = [tool_result(use, problem.tools) for use in reply.tool_uses]
-        history += [reply.turn, {"role": "user", "content": results}]  # Thinking blocks go back unchanged.
+        history += [reply.turn, {"role": "user", "content": results or [{"type": "text", "text": GO_ON}]}]
         limit.count(as_step(reply.tool_uses, results))
     history[-1]["content"].append({"type": "text", "text": LAST_CHANCE})
     reply = model.converse(
