@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from fake_api import Failure
 from fake_limits import FakeLimits
-from reasoning_cookbook import Task, compare, run
+from reasoning_cookbook import Comparison, Task, compare, run
 from reasoning_cookbook.backends import limiter, retries
 from reasoning_cookbook.backends.faults import Cause, Fault
 from reasoning_cookbook.backends.limiter import Buckets, Limiter, Load
@@ -169,6 +169,13 @@ def test_a_server_that_goes_away_is_an_outage(api, model, monkeypatch):
     api.server_close()
     stopped = compare([ask_once], TASKS, model)
     assert not stopped.finished and all("seems to be down" in done.detail for done in stopped.runs)
+
+
+def test_the_verdict_names_an_outage_though_the_first_calls_were_lost_before_it_was_known(api, model, monkeypatch):
+    monkeypatch.setattr(retries, "LONGEST_WAIT_SECONDS", 0.002)
+    api.respond = lambda request: Failure(529, "Overloaded")
+    runs = sorted(compare([ask_once], TASKS, model, workers=1).runs, key=lambda done: "down" in done.detail)
+    assert "down" not in runs[0].detail and "seems to be down" in Comparison({"ask_once": runs}).verdict
 
 
 def test_a_call_whose_last_attempt_overlaps_an_outage_reports_that_outage(monkeypatch):

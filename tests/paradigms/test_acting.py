@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from fake_api import THINKING, Reply, calling
-from reasoning_cookbook import Task, ToolError, open_model, run, tool
+from reasoning_cookbook import Task, ToolError, compare, open_model, run, tool
 from reasoning_cookbook.book.react import at_step_limit, is_lucky, passed_the_answer
 from reasoning_cookbook.book.tasks import colonies
 from reasoning_cookbook.book.tasks.archipelago import easy
@@ -154,6 +154,16 @@ def test_a_reply_that_only_thinks_is_asked_to_go_on(api, model):
     api.script(Reply(thinking="I should look it up."), calling("stock", "Now.", item="bolts"), "Answer: 1400")
     assert run(thinking, TASK, model).correct
     assert api.requests[1]["messages"][-1]["content"][0]["text"] == GO_ON
+
+
+@pytest.mark.parametrize("thought", ["I should look it up.", "Answer: 1400"])
+def test_a_format_1_run_that_ended_in_a_thought_opens_as_it_ended(api, model, folder, thought):
+    api.script(Reply(thinking=thought), "Answer: 1400")
+    run(thinking, TASK, model)
+    calls, manifest = folder / "calls.jsonl", folder / "manifest.json"
+    calls.write_text(calls.read_text("utf-8").partition("\n")[0] + "\n", "utf-8")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text("utf-8")) | {"format": 1}), "utf-8")
+    assert compare([thinking], [TASK], open_model(capture=folder)).runs[0].outcome == "no answer"
 
 
 def test_a_thought_that_ends_on_the_answer_line_is_an_answer(api, model):

@@ -1,5 +1,6 @@
 """Runs that never got to an answer, through no fault of their arm. They are neither right nor wrong."""
 
+from statistics import mode
 from typing import NamedTuple
 
 from reasoning_cookbook.core import Outcome, Run, Task
@@ -51,4 +52,5 @@ def stoppage_of(runs_by_arm: RunsByArm, counted: RunsByArm, is_race: bool) -> St
     which = "so far that every arm still in the race" if is_race else "that every arm"
     covered = f"The figures cover the {done} of {tasks} tasks {which} got through."
     advice = " Run it again to resume." if Outcome.API_ERROR in causes else ""
-    return Stoppage(f"{what}. {covered}", f"{stopped[0][1].detail}{advice}")
+    # The first few calls of an outage are lost before it is known to be one, so the first run may not name the cause.
+    return Stoppage(f"{what}. {covered}", f"{mode(run.detail for _, run in stopped)}{advice}")

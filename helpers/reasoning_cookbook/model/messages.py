@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reasoning_cookbook.backends.profiles import Profile
+from reasoning_cookbook.captures import format_1
 from reasoning_cookbook.captures.recordings import text_of
 from reasoning_cookbook.core import Tool
 
@@ -33,9 +34,9 @@ class Reply:
 
     @property
     def lone_thought(self) -> str:
-        """The thinking of a reply that has nothing else in it."""
+        """The thinking of a reply that has nothing else in it. Format 1 passed it over, and holds no later turn."""
         thoughts = (block["thinking"] for block in self.content if block["type"] == "thinking")
-        return "" if self.text or self.tool_uses else "\n".join(thoughts).strip()
+        return "" if self.text or self.tool_uses or format_1.IS_REPLAYING.get() else "\n".join(thoughts).strip()
 
     @property
     def turn(self) -> Block:
