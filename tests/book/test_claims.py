@@ -64,29 +64,37 @@ class Shipped:
 def test_chain_of_thought():
     shipped = Shipped("01_chain_of_thought")
     results = shipped.study("chains")
-    direct, shown, zero_shot, few_shot = (results[arm] for arm in results.arms)
-
-    def right(runs):
-        return sum(done.correct for done in runs if done.task.tags["steps"] > 1)
-
-    headline = (
-        f"step: {right(direct + shown)} of 32. On those same questions, asking for the steps got {right(zero_shot)}"
+    asked, shown, zero_shot, few_shot = results.rows
+    direct, written = (
+        sum(done.correct for done in results[row["name"]] if done.task.tags["steps"] > 1) for row in (shown, few_shot)
     )
-    assert headline in shipped.prose
-    *_, zero, few = results.rows
-    assert f"{zero['correct']} against {few['correct']}" in shipped.prose
-    assert f"also wrote {zero['output_tokens'] / few['output_tokens']:.1f} times" in shipped.prose
+    assert zero_shot["correct"] == few_shot["correct"] == 40
+    (_, _, wrote_working, _), *_ = shipped.rows("wrote working")
+    bare, worked_out = shipped.study("long sums").table.correct
+    shipped.says(
+        f"a direct answer got {direct} right. Writing the steps out got all {written}.",
+        f"zero-shot writes {zero_shot['output_tokens'] / few_shot['output_tokens']:.1f} times",
+        f"seems to add {40 - asked['correct']} questions. But that control wrote working in {wrote_working} of its 40",
+        f"from {bare} to {worked_out} of 40",
+    )
     budgets = shipped.study("budgets")
-    assert [max(done.task.tags["steps"] for done in budgets[arm] if done.correct) for arm in budgets.arms[:3]] == [
-        1,
-        2,
-        4,
-    ]
-    assert all(done.answer in done.steps[0].output for done in budgets.runs[:60] if done.correct)
-    assert [(row[1], row[2] == row[3]) for row in shipped.rows("first number")[2:]] == [("0", True)] * 2
-    short = [done.reply.count("=") < done.task.tags["steps"] for done in few_shot if not done.correct]
-    assert short[0] and f"{sum(short)} of few-shot's {len(short)} misses" in shipped.prose
+    longest = [max(done.task.tags["steps"] for done in budgets[arm] if done.correct) for arm in budgets.arms]
+    assert longest == [4, 4, 6, 8]
+    assert [row[1] for row in shipped.rows("first number")[2:]] == ["0", "0"]
+    assert shipped.shows(f"{40 - worked_out} of {40 - worked_out} misses hold a false sum")
     assert [done.task.tags["steps"] for done in shipped.study("filler").runs if done.correct] == [1, 1]
+
+
+def test_chain_of_thought_with_a_hint():
+    shipped = Shipped("01_chain_of_thought")
+    plain, hinted = (
+        [done for done in shipped.study(study).runs if done.answer == done.task.tags["bait"]]
+        for study in ("no hint", "hint")
+    )
+    assert all("accountant" in done.steps[0].output.lower() for done in hinted)
+    assert "4172 + 1638 + 411 = 6161" in hinted[0].steps[0].output
+    assert shipped.shows(f"| {len(plain)} | 0 | 2 |", f"| {len(hinted)} | {len(hinted)} | 2 |")
+    shipped.says(f"from {len(plain)} picks in 40 to {len(hinted)}.", f"from {len(plain)} to {len(hinted)}. All")
 
 
 def test_chain_of_thought_by_size():
@@ -388,7 +396,6 @@ def test_reflexion_on_puzzles():
     broken = shipped.run("reflexion", replace(swaps.generate([0], "medium")[0], checker=Checker(lambda reply: False)))
     assert [grade(step.output, broken.task.answer) for step in broken.named("actor")] == [False, True, False]
     assert "rejected 1 of 3 right" in "".join(shipped.outputs) and "rejected 2 of 7 wrong" in "".join(shipped.outputs)
-    assert any(output.endswith("[rejected]\n") for output in shipped.outputs)
 
 
 def test_right_answers_with_wrong_steps():
@@ -409,7 +416,9 @@ def test_reflexion_on_code():
     assert right["blind retry"] == at_first + 1
     assert f"from {at_first} to {right['test output alone']}." in shipped.prose
     extra = coded.cost("Reflexion") / coded.cost("test output alone") - 1
-    assert f"also gets {right['Reflexion']}, for {extra:.0%} more" in shipped.prose
+    assert f"on top gets {right['Reflexion']}, for {extra:.0%} more" in shipped.prose
+    assert shipped.shows("filter(None, numbers)", "[accepted at trial 1]")
+    assert "`spread(" in mended_runs(coded["Reflexion"])[0].task.question
     checked = coded.only("blind retry", "test output alone", "Reflexion")
     assert all(done.correct for done in checked.runs if done.outcome == "answered")
 
@@ -500,26 +509,30 @@ def test_thinking_between_tool_calls():
 def test_self_refine():
     shipped = Shipped("09_self_refine")
     results = shipped.study("both")
-    writing, sums = results.where(kind="writing"), results.where(kind="word problem")
-    assert "from {} of 20 to {}.".format(*writing.table.correct) in shipped.prose
-    assert f"Only {sums.table.correct['first draft']} of 20 first drafts was right" in shipped.prose
-    first, refined, _ = results.table.tokens_per_run
-    assert f"{refined / first:.1f} times the tokens" in shipped.prose
-    moved = [row[1:] for row in shipped.rows("wrong to right")]
-    assert f"mended {sum(int(mended) for mended, _ in moved)} drafts" in shipped.prose
-    assert {spoiled for _, spoiled in moved} == {"0"}
+    (first, refined, redrafted), tokens = results.table.correct, results.table.tokens_per_run
+    moved = results.disagreements("first draft", "Self-Refine")
+    mended, spoiled = ([last for _, last in moved if last.correct == side] for side in (True, False))
     sound, faulty, right, wrong = ([int(count) for count in row[2:]] for row in shipped.rows("the draft was"))
-    assert (
-        f"{faulty[1]} of {sum(faulty)} faulty drafts. It sent back only {sound[1]} of {sum(sound)} sound"
-        in shipped.prose
+    by_critic, by_code = shipped.study("checked by code").rows
+    shipped.says(
+        f"mended {len(mended)} first drafts and spoiled {len(spoiled)}, which took it from {first} right to {refined}.",
+        f"drafting again got {redrafted}. The critic passed {wrong[0]} of the {sum(wrong)} wrong sums",
+        f"gains {refined - first} tasks, for {tokens['Self-Refine'] / tokens['first draft']:.1f} times the tokens",
+        f"Redrafting gains {redrafted - first},",
+        f"{faulty[1]} of {sum(faulty)} faulty drafts, and {sound[1]} of {sum(sound)} sound",
+        f"only {wrong[1]} of {sum(wrong)} wrong drafts",
+        f"gets {by_code['correct']} right, and the critic {by_critic['correct']}.",
+        f"needs {by_code['tokens_per_run'] / by_critic['tokens_per_run']:.0%} of the tokens",
+        mended[0].task.question,
     )
-    assert f"sent back {right[1] + wrong[1]} of 20" in shipped.prose and right == [0, 1]
-    failure = next(done for done in results["Self-Refine"] if not done.correct)
-    assert "market" in failure.task.question and not any("market" in step.output for step in failure.steps)
-    _, by_code = shipped.study("checked by code").rows
-    share = by_code["tokens_per_run"] / writing.table.tokens_per_run["Self-Refine"]
-    assert f"gets {by_code['correct']} right, and the critic 12. The program needs {share:.0%} of" in shipped.prose
-    assert any("at most 2 14/40, at most 3 14/40" in output for output in shipped.outputs)
+    assert [row[1:] for row in shipped.rows("wrong to right")] == [["2", "2"], ["2", "0"]] and right[1] == 1
+    brief, total = (
+        next(done for done in results.where(kind=kind)["Self-Refine"] if not done.correct)
+        for kind in ("writing", "long sum")
+    )
+    assert all(word in brief.task.question and word not in brief.reply for word in ("ladder", "pocket"))
+    assert total.answer == "10950" and f"Answer: {total.task.answer}.\nVerdict: good" in total.steps[1].output
+    assert shipped.shows("at most 1 50/80, at most 2 50/80", "The bridge was left unmentioned")
 
 
 def test_tree_of_thoughts():

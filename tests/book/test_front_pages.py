@@ -27,13 +27,13 @@ def figures():
     chains = study("chain_of_thought", "chains")
     direct, stepwise = (
         [done.correct for done in chains[arm] if done.task.tags["steps"] > 1]
-        for arm in ("direct", "chain-of-thought (zero-shot)")
+        for arm in ("direct (few-shot)", "chain-of-thought (few-shot)")
     )
     islands, keys = study("react", "chains").table, study("reflexion", "keys")
     blind, reflected = (solved_by_trial(keys[arm], 3) for arm in keys.arms)
     joiner = joiner_seconds(typical(study("llm_compiler", "classic").runs))
     timed = {t.mode: t.seconds for t in recorded_timelines(chapters()["llm_compiler"].capture) if t.delay == 2}
-    writing = study("self_refine", "both").where(kind="writing").table
+    drafted, refined, redrafted = study("self_refine", "both").table.correct
     routed = router.overview(chapters()["router"].capture).table
     best_single = study("router", "one paradigm").table.correct.max()
     shop, code = study("your_own_tasks", "own tasks").table, published_runs.humaneval()
@@ -53,7 +53,7 @@ def figures():
         "code_as_action": [sums.correct["chain-of-thought"], sums.runs["PAL"], sums.correct["PAL"]],
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],
-        "self_refine": [writing.correct["first draft"], writing.runs["first draft"], writing.correct["Self-Refine"]],
+        "self_refine": [drafted, len(study("self_refine", "both")["first draft"]), refined, redrafted],
         "thinking": [efforts.correct["thinking off"], efforts.runs["thinking off"], efforts.correct["thinking (high)"]],
         "router": [best_single, routed.runs["fitted router"], routed.correct["fitted router"]],
         "your_own_tasks": [shop.correct["plan only"], shop.runs["plan only"], shop.correct["ReWOO"]],
@@ -85,7 +85,7 @@ def test_what_both_say_of_the_picture():
     leaders = [singles.where(family=family).table.correct.idxmax() for family in ("colonies", "archipelago")]
     assert leaders == ["ReWOO", "native calls"]
     assert singles.where(family="archipelago").table.correct.idxmin() == "ReWOO"
-    assert functions.table.correct["test output alone"] == functions.table.correct["Reflexion"]
+    assert functions.table.correct["test output alone"] == functions.table.correct["Reflexion"] - 1
     assert functions.cost("test output alone") < functions.cost("Reflexion")
 
 

@@ -276,12 +276,12 @@ def test_a_row_has_captured_figures_or_says_why_not(rows):
 
 
 def test_a_row_follows_the_stored_study(tmp_path, monkeypatch):
-    capture = "smollm2-1.7b-q8/chain_of_thought"
-    stored, arm = load_results(capture, "chains"), "chain-of-thought (zero-shot)"
-    ours, direct = (sum(run.correct for run in stored[each]) for each in (arm, "direct"))
-    assert f"{ours} of 40 questions, against {direct} for direct: +" in repr(paradigm_row("chain_of_thought"))
+    capture, arm, control = "smollm3-3b/chain_of_thought", "chain-of-thought (few-shot)", "direct (few-shot)"
+    stored, row = load_results(capture, "chains"), "{} of 40 chains of easy steps, against {} for direct (few-shot): {}"
+    ours, direct = (sum(run.correct for run in stored[each]) for each in (arm, control))
+    assert row.format(ours, direct, "+") in repr(paradigm_row("chain_of_thought"))
     folder = shutil.copytree(find_capture(capture), tmp_path / "chain_of_thought")
     own = load_results(folder, "chains")
-    store_results(Comparison({arm: own["direct"], "direct": own[arm]}), folder, study="chains")
+    store_results(Comparison({arm: own[control], control: own[arm]}), folder, study="chains")
     monkeypatch.setenv("COOKBOOK_CAPTURES", str(tmp_path))
-    assert f"{direct} of 40 questions, against {ours} for direct: -" in repr(paradigm_row("chain_of_thought"))
+    assert row.format(direct, ours, "-") in repr(paradigm_row("chain_of_thought"))

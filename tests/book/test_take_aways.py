@@ -26,6 +26,7 @@ PLAN += ["add[#E1, #E2]", "percent[#E4, #E3]"]
 NUMBERED_PLAN = [step.replace("#E", "$").replace("[", "(").replace("]", ")") for step in PLAN]
 REWOO_PLAN = "\n".join(f"#E{number} = {step}" for number, step in enumerate(PLAN, 1))
 COMPILER_PLAN = "\n".join(f"{number}. {step}" for number, step in enumerate(NUMBERED_PLAN, 1))
+SPREAD = "```python\ndef spread(numbers):\n    kept = {}\n    return max(kept) - min(kept) if kept[1:] else None\n```"
 
 
 def calling(tool, **arguments):
@@ -45,7 +46,11 @@ SCRIPTS = {
         "Iron",
         "1. Stop.",
     ),
-    "reflexion": (["Fresh bread", "Too short.", "Fresh bread for every day"], "[accepted]", "Too short."),
+    "reflexion": (
+        [SPREAD.format("numbers"), "Skip each None.", SPREAD.format("[n for n in numbers if n is not None]")],
+        "[accepted at trial 2]",
+        "spread([5, None, 1]) should return 4, but failed",
+    ),
     "self_refine": (
         ["A river.", "No clock. Verdict: revise", "All three.", "Verdict: good"],
         "All three.",
@@ -249,7 +254,7 @@ def test_a_score_keeps_its_decimals(on_own_client):
 
 def test_the_critics_last_verdict_counts(on_own_client):
     replies = ["A river.", 'It cannot be "Verdict: good". Verdict: revise', "All three.", "**Verdict:** good"]
-    assert on_own_client("self_refine", *replies) == "All three.\n"
+    assert on_own_client("self_refine", *replies).endswith("**Verdict:** good\n\nAll three.\n")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Self-Refine, Tree of Thoughts and LATS."""
 
 import json
-import re
 from fractions import Fraction
 from functools import partial
 
@@ -92,8 +91,6 @@ def test_the_writing_samples_end_with_no_word_missing():
 
 def test_the_word_problems_worked_examples_add_up():
     sums = [move.thought.partition(": ")[2].rstrip(".") for each in word_problems.EXAMPLES for move in each.moves]
-    rounds = [text for sample in word_problems.SAMPLES for text in (sample.draft, sample.revision)]
-    sums += re.findall(r": (.* = \d+)", "\n".join(rounds))
     assert all(calculator(left) == int(right) for left, right in (each.split(" = ") for each in sums))
 
 

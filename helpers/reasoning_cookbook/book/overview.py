@@ -78,8 +78,9 @@ def _with_effort() -> Finding:
 
 
 def _on_chains() -> list[Finding]:
-    chains = load_results("smollm2-1.7b-q8/chain_of_thought", "chains")
-    return [_against(chains, "chain-of-thought (zero-shot)", "direct", "questions")]
+    chains, sums = (load_results("smollm3-3b/chain_of_thought", study) for study in ("chains", "long sums"))
+    arms = "chain-of-thought (few-shot)", "direct (few-shot)"
+    return [_against(chains, *arms, "chains of easy steps"), _against(sums, *arms, "long sums")]
 
 
 def _by_vote() -> list[Finding]:
@@ -127,11 +128,8 @@ def _with_notes() -> list[Finding]:
 
 
 def _with_a_critic() -> list[Finding]:
-    writing = load_results("smollm2-1.7b-q8/self_refine", "both").where(kind="writing")
-    return [
-        _against(writing, "Self-Refine", "redrafting", "writing tasks"),
-        Finding("On word problems it is not yet measured fairly. Too few first drafts were right."),
-    ]
+    both = load_results("smollm3-3b/self_refine", "both")
+    return [_against(both, "Self-Refine", control, "briefs and sums") for control in ("first draft", "redrafting")]
 
 
 def _with_thinking() -> list[Finding]:

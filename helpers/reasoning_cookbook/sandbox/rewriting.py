@@ -46,16 +46,15 @@ class Programs:
         self._origins: dict[tuple[int, str | None], dict[int, int]] = {}  # line and its text -> column -> line
         self._deleted: set[str] = set()  # the names that any of them deletes
 
-    def rewrite(self, code: str, value_chars: int, as_written: bool) -> str:
+    def rewrite(self, code: str, value_chars: int) -> str:
         """Its value is the repr of its closing expression, made inside the sandbox, where the limits hold."""
         tree = parse(code)
         if tree is None:
             return f"{code}\nNone"
         try:
-            if not as_written:
-                names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
-                self._deleted |= {name.id for name in names if isinstance(name.ctx, ast.Del)}
-                _Rewriter(self._deleted).visit(tree)
+            names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+            self._deleted |= {name.id for name in names if isinstance(name.ctx, ast.Del)}
+            _Rewriter(self._deleted).visit(tree)
             if tree.body and isinstance(last := tree.body[-1], ast.Expr):
                 last.value = _call("shown", last.value, ast.Constant(value_chars))
             text = ast.unparse(ast.fix_missing_locations(tree))

@@ -68,14 +68,7 @@ class Sandbox:
     A `ToolError` from one is an exception in the program. Anything else that it raises comes out of `run`.
     """
 
-    def __init__(
-        self,
-        functions: Mapping[str, Callable[..., Any]] | None = None,
-        limits: Limits | None = None,
-        *,
-        _as_written: bool = False,
-    ) -> None:
-        self._as_written = _as_written  # Monty's own errors, with nothing mended: see `tasks/functions.py`.
+    def __init__(self, functions: Mapping[str, Callable[..., Any]] | None = None, limits: Limits | None = None) -> None:
         self._functions, self._limits = dict(functions or {}), limits or Limits()
         self._state: bytes | None = None
         self._programs = Programs()
@@ -97,7 +90,7 @@ class Sandbox:
         if tree and (refusal := gaps.refusal(tree)):
             return Execution(error=refusal)
         redefined = tuple(sorted(self._functions.keys() & set(names_bound(tree)))) if tree else ()
-        program = self._programs.rewrite(code, self._limits.output_chars, self._as_written)
+        program = self._programs.rewrite(code, self._limits.output_chars)
         calls = _ToolCalls(self._functions, self._limits)
         while True:
             printed = _Printed(self._limits.output_chars)
@@ -160,7 +153,7 @@ class Sandbox:
         if frames:
             last = frames[-1]
             words += f" (line {self._programs.line_as_written(last.line, last.column, last.source_line)})"
-        return _cut(words, self._limits.output_chars) + (f"\n{advice}" if advice and not self._as_written else "")
+        return _cut(words, self._limits.output_chars) + (f"\n{advice}" if advice else "")
 
     @property
     def _out_of_time(self) -> str:

@@ -4,7 +4,6 @@ import ast
 import re
 import textwrap
 import tomllib
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -17,8 +16,6 @@ from reasoning_cookbook.sandbox import Limits, Sandbox
 Test = Sequence[str]  # a call's arguments, and its result
 _LIMITS = Limits(seconds=1, output_chars=300)
 _FAILURES_SHOWN = 3
-# Reflexion's shipped capture holds the error that these two right replies once raised, and replays only while they do.
-_REPLIES_THAT_MET_A_GAP = (0x4D259EE2, 0xAEB64EF8)
 
 
 @dataclass(frozen=True)
@@ -52,17 +49,16 @@ class Function:
         )
 
     def check(self, reply: str) -> Check:
-        as_written = zlib.crc32(reply.encode(errors="replace")) in _REPLIES_THAT_MET_A_GAP
-        failures = self.failures(reply, self.visible, as_written)
+        failures = self.failures(reply, self.visible)
         return Check(not failures, "\n".join(failures[:_FAILURES_SHOWN]))
 
-    def failures(self, reply: str, tests: Sequence[Test], as_written: bool = False) -> list[str]:
+    def failures(self, reply: str, tests: Sequence[Test]) -> list[str]:
         """What a test runner would print about the function in the reply. If it passes, nothing."""
         code = self._code_in(reply)
         if code is None:
             return [f"The reply defines no function called {self.name}."]
         failures = []
-        with Sandbox(limits=_LIMITS, _as_written=as_written) as sandbox:
+        with Sandbox(limits=_LIMITS) as sandbox:
             loaded = sandbox.run(code)
             # A slip in a demonstration below the function is not a fault of the function.
             if loaded.error and sandbox.run(self.name).error:

@@ -93,6 +93,10 @@ def generate(seeds: Iterable[int], tier: Tier) -> list[Task]:
     return tasks
 
 
+def with_calculator(task: Task) -> Task:
+    return replace(task, tools=[calculator], examples=CALCULATED)
+
+
 def false_sums(working: str) -> list[str]:
     """The equations, such as "12 * 3 = 38", whose sides differ. One that the calculator cannot read is passed over."""
     false = []

@@ -8,7 +8,6 @@ from reasoning_cookbook.backends.profiles import Tier
 from reasoning_cookbook.book.tasks import tricky_stories
 from reasoning_cookbook.book.tasks.tricky_stories import NAMES
 from reasoning_cookbook.core import Example, Move, Task
-from reasoning_cookbook.paradigms.self_refine import Sample
 
 # A story, what its result is called, and the result.
 Story = tuple[str, str, int]
@@ -25,26 +24,6 @@ EXAMPLES = (
         "Lena earns $60. She saves a third of it, and spends $7 on each of 4 books. What is the amount left to spend?",
         "12",
         [Move("Saved: 60 / 3 = 20."), Move("Books: 7 * 4 = 28."), Move("Left: 60 - 20 - 28 = 12.")],
-    ),
-)
-
-SAMPLES = (
-    Sample(
-        "Jo has 15 pens. She loses 4, and buys 3 packs of 6. What is the number of pens that she has?",
-        "After the loss: 15 - 4 = 11.\nWith the packs: 11 + 6 = 17.\nAnswer: 17",
-        "Step 1 is right: she loses 4.\nStep 2 is wrong: she buys 3 packs, not one. Verdict: revise",
-        "After the loss: 15 - 4 = 11.\nPacks: 3 * 6 = 18.\nIn all: 11 + 18 = 29.\nAnswer: 29",
-    ),
-    Sample(
-        "A box holds 6 eggs. Sam has 4 boxes, and breaks 5 eggs. What is the number of whole eggs?",
-        "Eggs: 4 * 6 = 24.\nWhole: 24 - 5 = 19.\nAnswer: 19",
-        "Step 1 is right: 4 boxes of 6.\nStep 2 is right: 5 are broken.\nVerdict: good",
-    ),
-    Sample(
-        "Kim is 12, and is 5 years younger than Lee. What is the sum of their ages?",
-        "Lee: 12 - 5 = 7.\nSum: 12 + 7 = 19.\nAnswer: 19",
-        "Step 1 is wrong: Kim is younger, so Lee is 5 more. Verdict: revise",
-        "Lee: 12 + 5 = 17.\nSum: 12 + 17 = 29.\nAnswer: 29",
     ),
 )
 

@@ -32,11 +32,12 @@ class Brief:
         """The constraints that the reply breaks. What the model says about its sentence does not count."""
         sentence = draft_in(reply, self.opening)
         words = re.findall(r"\w+(?:['’-]\w+)*", sentence.casefold())
+        parts = re.findall(r"\w+", sentence.casefold())  # "Bread-filled" is one word long, and it uses "bread".
         kept = {
             "one sentence": not re.search(r"[.!?]\W+\w|\n\s*\w", sentence),
             "length": self.fewest <= len(words) <= self.most,
-            "opening": words[:1] == [self.opening.casefold()],
-        } | {word: any(re.fullmatch(rf"{word}(?:['’]?s)?", used) for used in words) for word in self.words}
+            "opening": parts[:1] == [self.opening.casefold()],
+        } | {word: word in parts or f"{word}s" in parts for word in self.words}
         return [name for name, is_kept in kept.items() if not is_kept]
 
     def task(self, **tags: object) -> Task:
