@@ -20,7 +20,7 @@ from reasoning_cookbook.book.rewoo import SCOPES, dollars_a_run
 from reasoning_cookbook.book.router import overview
 from reasoning_cookbook.book.scoreboard import with_every_chain_of_thought
 from reasoning_cookbook.book.self_consistency import marks_of, vote_share
-from reasoning_cookbook.book.tasks import archipelago, colonies, long_sums, swaps
+from reasoning_cookbook.book.tasks import archipelago, colonies, long_sums, swaps, vouchers
 from reasoning_cookbook.book.tasks.archipelago import worked
 from reasoning_cookbook.book.thinking import left_a_thought_open, thinking_by_place, thoughts_of, was_cut_short
 from reasoning_cookbook.book.timelines import MODES
@@ -535,24 +535,43 @@ def test_self_refine():
     assert shipped.shows("at most 1 50/80, at most 2 50/80", "The bridge was left unmentioned")
 
 
+def basket_of(done):
+    return next(vouchers.read_left(done.task.question).solutions())
+
+
 def test_tree_of_thoughts():
     shipped = Shipped("10_tree_of_thoughts")
-    results = shipped.study("puzzles")
-    chain, best_of, search, dice = results.table.correct
-    for claim in [
-        f"One chain solved {chain} of 40 puzzles, and the search solved {search}.",
-        f"the search still solved {dice}.",
-        f"the best of five chains got {best_of}. Dice got {dice} ",
-    ]:
-        assert claim in shipped.prose
-    tokens = results.table.tokens_per_run
-    assert f"{tokens['Tree of Thoughts'] / tokens['chain-of-thought']:.1f} times the tokens" in shipped.prose
-    assert round(tokens["random values"] / tokens["Tree of Thoughts"], 1) == 0.5
-    (_, good, kept), (_, _, approved) = shipped.rows("not pruned")
-    assert f"threw away {int(good) - int(kept)} of the {good} states" in shipped.prose and approved == "0"
-    assert any("On 27 of 40 puzzles" in output for output in shipped.outputs) and "on 13 puzzles" in shipped.prose
-    assert all(row[1] == "True" and f"akes {row[2]}" in shipped.prose for row in shipped.rows("expanded, in order"))
-    assert any("as above 2/10, width 1 2/10, no floor 3/10" in output for output in shipped.outputs)
+    results, methods = shipped.study("vouchers"), shipped.study("methods")
+    chain, best_of, search, dice = results.rows
+    (good, kept), (dead, approved) = ([int(count) for count in row[1:]] for row in shipped.rows("not pruned"))
+    _, narrow, one_proposal = shipped.study("broken").table.correct
+    shipped.says(
+        f"solved {search['correct']} of 20 puzzles, and the best of eight chains {best_of['correct']}.",
+        f"the same search solved {dice['correct']}.",
+        f"beats both controls by {search['correct'] - dice['correct']} puzzles",
+        f"would solve about {20 * (1 - (80 / 81) ** 8):.0f}.",
+        f"1,000 tokens on {chain['outcomes']['cut off']} puzzles",
+        f"keeps {kept} of the {good} good states, and prunes {dead - approved} of the {dead} dead",
+        f"by {1 - methods.cost('depth-first') / methods.cost('beam'):.0%} against the beam",
+        f"from {search['correct']} to {narrow},",
+        f"is a chain, and solves {one_proposal}.",
+    )
+    assert [round(2 * best_of[side] / search[side]) for side in ("input_tokens", "output_tokens")] == [1, 4]
+    for done in results["best of k"]:
+        passes = [re.findall(r"\. -?\d+ - (\d+)", step.output)[:4] for step in done.steps if step.error]
+        assert list(map(str, basket_of(done))) not in passes
+
+    def lowest_value_on_the_way(done):
+        way = list(map(str, basket_of(done)))
+        on_it = [
+            step.input for step in done.named("thought") if list(step.input["path"]) == way[: len(step.input["path"])]
+        ]
+        return min(each["value"] for each in on_it)
+
+    missed = [done for done in results["Tree of Thoughts"] if not done.correct]
+    assert list(map(lowest_value_on_the_way, missed)) == [0.6, 0, 0]
+    shipped.says(f"The basket is {vouchers.basket(basket_of(missed[0]))}.")
+    assert shipped.shows("Found: (90, 42, 20, 8)") and basket_of(results.runs[0]) == [90, 42, 20, 8]
 
 
 def test_lats():
@@ -645,19 +664,24 @@ def test_router():
 def test_your_own_tasks():
     shipped = Shipped("15_your_own_tasks")
     results = shipped.study("own tasks")
-    assert "got {3} of 40 right.** ReWOO itself got {2} and ReAct {1}".format(*results.table.correct) in shipped.prose
-    assert results.cost("plan only") < min(results.cost("ReWOO"), results.cost("ReAct"))
-    assert results.verdict.startswith("Use plan only")
+    right, raced = results.table.correct, shipped.study("race")
     pairs = results.disagreements("ReWOO", "plan only")
-    lost = [done for done, _ in pairs if not done.correct]
-    assert f"disagree on {len(pairs)} tasks, and ReWOO loses {len(lost)}" in shipped.prose
-    spoiled = sum(done.steps[-2].output == done.task.answer for done in lost if done.named("solver"))
-    assert f"In {spoiled} of those" in shipped.prose
-    raced = shipped.study("race")
-    early, tasks, in_all = raced.table.correct[raced.winner], raced.race.reached, results.table.correct[raced.winner]
-    assert raced.winner == results.winner and 2 * len(raced.runs) == len(results.runs)
-    assert f"first {tasks} tasks settle it" in shipped.prose
-    assert f"got {early} of those {tasks} right, and only {in_all} of all 40" in shipped.prose
+    spoiled = [done for done, _ in pairs if not done.correct]
+    missed = [done for done in results["ReAct"] if not done.correct]
+    went_on = [done for done in missed if done.task.question.startswith("Which") and done.named("calculator")]
+    examples_order = [done for done in missed if any(step.input == {"order": 103} for step in done.steps)]
+    three_hops = [done.correct for done in results.runs if "unit price" in done.task.question]
+    shipped.says(
+        f"got {right['plan only']} of 40 right, and ReWOO itself {right['ReWOO']}.",
+        f"needs {1 - results.cost('plan only') / results.cost('ReWOO'):.0%} fewer tokens",
+        f"ReAct has {len(missed)}, and in {len(went_on) + len(examples_order)} of them",
+        f"any of the {len(three_hops) // len(results.arms)} questions",
+        f"disagree on {len(pairs)} tasks. On {len(spoiled)} of them",
+        f"for {len(raced.runs)} of the {len(results.runs)} runs",
+    )
+    assert not any(three_hops) and results.winner == raced.winner == "plan only"
+    assert all(done.steps[-2].output == done.task.answer for done in spoiled)
+    assert all(own.steps[0].output == cut.steps[0].output for own, cut in pairs)
 
 
 HEADLINES = {
@@ -670,7 +694,7 @@ HEADLINES = {
     "07_plan_and_execute": "spoiled",
     "08_reflexion": "keys",
     "09_self_refine": "both",
-    "10_tree_of_thoughts": "puzzles",
+    "10_tree_of_thoughts": "vouchers",
     "11_lats": "puzzles",
     "12_thinking": "word problems",
     "13_code_as_action": "colonies",

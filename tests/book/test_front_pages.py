@@ -42,6 +42,8 @@ def figures():
     planned = with_every_chain_of_thought().table
     spoiled = study("plan_and_execute", "spoiled").table
     votes = study("self_consistency", "long sums")["vote of 9"]
+    searched = study("tree_of_thoughts", "vouchers").table
+    assert searched.correct["best of k"] == searched.correct["random values"]
     efforts = study("thinking", "word problems").table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
@@ -54,6 +56,7 @@ def figures():
         "llm_compiler": [2, *(round(timed[mode] + joiner, 1) for mode in ("sequential", "streamed"))],
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],
         "self_refine": [drafted, len(study("self_refine", "both")["first draft"]), refined, redrafted],
+        "tree_of_thoughts": [searched.correct["Tree of Thoughts"], 20, searched.correct["best of k"]],
         "thinking": [efforts.correct["thinking off"], efforts.runs["thinking off"], efforts.correct["thinking (high)"]],
         "router": [best_single, routed.runs["fitted router"], routed.correct["fitted router"]],
         "your_own_tasks": [shop.correct["plan only"], shop.runs["plan only"], shop.correct["ReWOO"]],

@@ -56,7 +56,11 @@ SCRIPTS = {
         "All three.",
         "All three.",
     ),
-    "tree_of_thoughts": (["Guess.", "Measure.", "2", "9", "Fix.", "Pray.", "8", "1"], "Measure.\nFix.", "Measure."),
+    "tree_of_thoughts": (
+        ["90, 5, 16", "impossible", "likely", "42", "likely", "20", "sure", "7, 8"],
+        "Found: (90, 42, 20, 8)",
+        "$8 for 7 or 8 or 10",
+    ),
     "thinking": ([Reply("69 marbles.", thinking="117 - 48.")], "thinking included.\n69 marbles.", "Goran has"),
     "code_as_action": (
         ["```python\nopen('x')\n```", "```python\nprint(population('Kepler Reach') - 400)\n```\n7", "It is 92000."],
@@ -245,11 +249,6 @@ def test_a_vote_is_on_exact_values(samples, printed, on_own_client):
 )
 def test_a_cascade_compares_answers_and_not_their_wording(quick, printed, on_own_client):
     assert on_own_client("router", *["Paris"] * 3, *quick, "Escalated.").splitlines()[-1] == printed
-
-
-def test_a_score_keeps_its_decimals(on_own_client):
-    replies = ["Guess.", "Measure.", "7.2", "7.5", "Pray.", "Fix.", "0.1", "0.9"]
-    assert on_own_client("tree_of_thoughts", *replies) == "Measure.\nFix.\n"
 
 
 def test_the_critics_last_verdict_counts(on_own_client):

@@ -132,6 +132,11 @@ def _with_a_critic() -> list[Finding]:
     return [_against(both, "Self-Refine", control, "briefs and sums") for control in ("first draft", "redrafting")]
 
 
+def _by_search() -> list[Finding]:
+    vouchers = load_results("smollm3-3b/tree_of_thoughts", "vouchers")
+    return [_against(vouchers, "Tree of Thoughts", control, "puzzles") for control in ("best of k", "random values")]
+
+
 def _with_thinking() -> list[Finding]:
     problems = load_results("smollm3-3b/thinking", "word problems")
     return [
@@ -249,7 +254,7 @@ _ROWS = [
         "Tree of Thoughts",
         "10_tree_of_thoughts",
         lambda: [_on_game24()],
-        _unfair("Our game has two moves, so nothing in it needs a search."),
+        _by_search,
         "An early step can doom the rest, and a partial solution is easy to judge.",
     ),
     _Row(
