@@ -7,9 +7,8 @@ each meets all three.
 import hashlib
 import json
 import os
-from fractions import Fraction
 from functools import cache
-from itertools import cycle, islice, product
+from itertools import cycle, product
 from pathlib import Path
 
 import nbformat
@@ -22,16 +21,14 @@ from reasoning_cookbook.book.tasks import (
     archipelago,
     chains,
     colonies,
-    game24,
     long_sums,
     shop,
     swaps,
+    vouchers,
     word_problems,
     writing,
 )
-from reasoning_cookbook.book.tasks.game24.puzzles import numbers_in, whole_solution
-from reasoning_cookbook.book.tasks.game24.rules import expression_of, solutions
-from reasoning_cookbook.book.tasks.game24.thoughts import PROPOSE
+from reasoning_cookbook.book.tasks.vouchers.thoughts import PROPOSE
 
 NOTEBOOKS = sorted(Path(__file__).parents[1].glob("notebooks/*.ipynb"))
 NONSENSE = [
@@ -50,7 +47,7 @@ NONSENSE = [
 @cache
 def gold_answers():
     generated = [
-        family.generate(range(40), "large") for family in (chains, colonies, game24, swaps, word_problems, writing)
+        family.generate(range(40), "large") for family in (chains, colonies, swaps, vouchers, word_problems, writing)
     ]
     generated += [
         archipelago.task_set("large"),
@@ -65,12 +62,11 @@ def gold_answers():
 
 
 def answer_to(task):
-    """The Game of 24 and the writing have a grader and no gold."""
+    """The vouchers and the writing have a grader and no gold."""
     if brief := task.tags.get("brief"):
         return " ".join([brief.opening, *brief.words, *["so"] * (brief.most - len(brief.words) - 1)])
-    if task.question.startswith("Make 24"):
-        numbers = numbers_in(task.question)
-        return expression_of(numbers, whole_solution(tuple(numbers)))
+    if task.question.startswith("Spend a voucher"):
+        return vouchers.basket(next(vouchers.read_left(task.question).solutions()))
     return task.answer
 
 
@@ -85,7 +81,7 @@ def answering(answer, request):
 def right(request):
     turns = [turn["content"] for turn in reversed(request["messages"]) if isinstance(turn["content"], str)]
     if request.get("system", "").startswith(PROPOSE[:18]):
-        return "\n".join(str(steps[0]) for steps in islice(solutions(list(map(Fraction, turns[0].split()))), 1))
+        return str(next(vouchers.read_left(turns[0]).solutions(), [0])[0])
     golds = (gold for turn in turns for question, gold in gold_answers().items() if question in turn)
     return answering(next(golds, "1"), request)
 

@@ -576,17 +576,37 @@ def test_tree_of_thoughts():
 
 def test_lats():
     shipped = Shipped("11_lats")
-    results = shipped.study("puzzles")
-    scores = "solved {3} of 20 puzzles, where one attempt solved {0}. Simply starting again solved {1}."
-    assert scores.format(*results.table.correct) in shipped.prose
-    assert f"{results.cost('LATS') / results.cost('ReAct'):.1f} times ReAct's" in shipped.prose
-    assert max(results.arms, key=results.cost) == "LATS"
-    judging = sum(step.usage.tokens for done in results["LATS"] for step in done.named("value"))
-    assert f"{judging / results.cost('LATS'):.0%} of its tokens go to the judge" in shipped.prose
-    assert any(output.count(" lost\n") == 4 and "won" not in output for output in shipped.outputs)
-    assert any("On 8 of 20" in output and "solved 7 of" in output for output in shipped.outputs)
-    assert "7 of the 8" in shipped.prose
-    assert [len(set(row[1].split(", "))) for row in shipped.rows("first move, by iteration")] == [2, 1, 1]
+    results = shipped.study("vouchers")
+    (once, retried, searched), runs = results.table.correct, results["LATS"]
+    laps = [[step.input for step in done.named("iteration")] for done in runs]
+    judging = sum(step.usage.tokens for done in runs for step in done.named("value"))
+    under_a_zero = [
+        any(
+            list(path) == list(lap["chosen"][:1]) and (visits, value) == (1, 0) for path, visits, value in first["tree"]
+        )
+        for first, *later in laps
+        for lap in later
+    ]
+    shipped.says(
+        f"LATS solved {searched} of 20 puzzles, and so did",
+        f"One attempt solved {once}.",
+        f"a gap of {100 * results.difference('LATS', 'blind retry').high:.0f} points",
+        f"{results.cost('LATS') / results.cost('ReAct'):.1f} times ReAct's tokens",
+        f"and {judging / results.cost('LATS'):.0%} of them go to the judge",
+        f"Of the {len(under_a_zero)} later iterations, UCT spent {sum(under_a_zero)} under",
+    )
+    assert retried == searched and abs(results.cost("LATS") / results.cost("blind retry") - 1) < 0.1
+    assert sorted(len(own) for own, done in zip(laps, runs, strict=True) if done.correct) == [1] * 8 + [2]
+    assert all(
+        done.outcome == "step limit" and len(own) == 4 for own, done in zip(laps, runs, strict=True) if not done.correct
+    )
+    assert basket_of(runs[1])[:2] == [43, 48] and any(
+        "27 is above 37" in step.output for step in runs[1].named("value")
+    )
+    by_thoughts = Shipped("10_tree_of_thoughts").study("vouchers")
+    assert round(results.cost("LATS") / by_thoughts.cost("Tree of Thoughts")) == 4
+    assert shipped.shows("asked to vary | 20 | 17 |", "independent samples | 20 | 17 |")
+    assert any(output.count(" lost\n") == 3 and "cut off" in output for output in shipped.outputs)
 
 
 def test_code_as_action_on_stories():
@@ -695,7 +715,7 @@ HEADLINES = {
     "08_reflexion": "keys",
     "09_self_refine": "both",
     "10_tree_of_thoughts": "vouchers",
-    "11_lats": "puzzles",
+    "11_lats": "vouchers",
     "12_thinking": "word problems",
     "13_code_as_action": "colonies",
     "15_your_own_tasks": "own tasks",

@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 
 from reasoning_cookbook import load_results
-from reasoning_cookbook.book import paradigm_row, published_runs, router
+from reasoning_cookbook.book import published_runs, router
 from reasoning_cookbook.book.chapters import chapters
 from reasoning_cookbook.book.llm_compiler import joiner_seconds, recorded_timelines, typical
 from reasoning_cookbook.book.reflexion import solved_by_trial
@@ -16,7 +16,6 @@ from reasoning_cookbook.book.self_consistency import marks_of
 ROOT = Path(__file__).parents[2]
 README = (ROOT / "README.md").read_text("utf-8")
 SHOWN = dict(re.findall(r"(?m)^\| \[.*?\]\(notebooks/\d\d_(\w+)\.ipynb\) \|.*\| (.*) \|$", README))
-UNFAIR = "Not yet measured fairly"
 
 
 def study(chapter, title):
@@ -44,6 +43,7 @@ def figures():
     votes = study("self_consistency", "long sums")["vote of 9"]
     searched = study("tree_of_thoughts", "vouchers").table
     assert searched.correct["best of k"] == searched.correct["random values"]
+    acted = study("lats", "vouchers").table
     efforts = study("thinking", "word problems").table
     return {
         "chain_of_thought": [len(direct), sum(direct), sum(stepwise)],
@@ -57,6 +57,7 @@ def figures():
         "reflexion": [blind[0], keys.rows[0]["runs"], blind[2], reflected[2]],
         "self_refine": [drafted, len(study("self_refine", "both")["first draft"]), refined, redrafted],
         "tree_of_thoughts": [searched.correct["Tree of Thoughts"], 20, searched.correct["best of k"]],
+        "lats": [acted.correct["LATS"], acted.runs["LATS"], acted.correct["blind retry"]],
         "thinking": [efforts.correct["thinking off"], efforts.runs["thinking off"], efforts.correct["thinking (high)"]],
         "router": [best_single, routed.runs["fitted router"], routed.correct["fitted router"]],
         "your_own_tasks": [shop.correct["plan only"], shop.runs["plan only"], shop.correct["ReWOO"]],
@@ -71,13 +72,6 @@ def test_the_readmes_table_has_these_figures_and_no_other():
     stated = {name: [float(figure) for figure in re.findall(r"\d+(?:\.\d+)?", cell)] for name, cell in SHOWN.items()}
     assert len(stated) == len(list(ROOT.glob("notebooks/*.ipynb")))
     assert {name: own for name, own in stated.items() if own} == figures()
-
-
-def test_the_readme_withholds_the_results_that_the_start_page_withholds():
-    paradigms = [name for name in chapters() if name != "your_own_tasks"]
-    assert [name for name in paradigms if SHOWN[name] == UNFAIR] == [
-        name for name in paradigms if UNFAIR in repr(paradigm_row(name))
-    ]
 
 
 def test_what_both_say_of_the_picture():

@@ -269,10 +269,8 @@ def test_the_prose_names_the_paradigms_that_have_no_public_log(rows):
     assert named == [title.lower() for title, large, *_ in rows.values() if "no public log" in large]
 
 
-def test_a_row_has_captured_figures_or_says_why_not(rows):
-    for _, _, here, _ in rows.values():
-        is_withheld = here.startswith("Not yet measured fairly. ")
-        assert is_withheld != ("[captured: " in here) and is_withheld != bool(re.search(r"\d", here))
+def test_a_row_has_captured_figures(rows):
+    assert all("[captured: " in here and re.search(r"\d", here) for _, _, here, _ in rows.values())
 
 
 def test_a_row_follows_the_stored_study(tmp_path, monkeypatch):

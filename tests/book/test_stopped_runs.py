@@ -26,7 +26,7 @@ def stopped_and_shortened(results, finished=10):
 def test_a_chart_covers_the_tasks_that_every_arm_finished():
     charts = {
         ("smollm3-3b/reflexion", "keys"): lambda results: solved_curves(results, trials=3, choices=6),
-        ("smollm2-1.7b-q8/lats", "puzzles"): solved_within_budget,
+        ("smollm3-3b/lats", "vouchers"): solved_within_budget,
         ("smollm3-3b/self_consistency", "word problems"): vote_and_ceiling,
     }
     for study, draw in charts.items():

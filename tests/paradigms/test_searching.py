@@ -1,16 +1,13 @@
 """Self-Refine, Tree of Thoughts and LATS."""
 
 import json
-from fractions import Fraction
 from functools import partial
 
 import pytest
 
 from reasoning_cookbook import Task, open_model, run, tool
-from reasoning_cookbook.book.tasks import game24, word_problems, writing
-from reasoning_cookbook.book.tasks.game24.puzzles import numbers_in, whole_solution
-from reasoning_cookbook.book.tasks.game24.rules import expression_of
-from reasoning_cookbook.book.tasks.game24.thoughts import PROPOSE, game24_space, read_value
+from reasoning_cookbook.book.tasks import vouchers, word_problems, writing
+from reasoning_cookbook.book.tasks.vouchers.thoughts import PROPOSE, read_value, voucher_space
 from reasoning_cookbook.core import Checker
 from reasoning_cookbook.paradigms.best_of import best_of
 from reasoning_cookbook.paradigms.lats import JUDGE, Node, backpropagate, lats, select, uct
@@ -73,6 +70,7 @@ def test_the_writing_checker_names_each_broken_constraint():
         ("Answer: Our lamps lit the river. I hope that helps!", []),
         ("Draft: Our lamps are lit.\nRevised: Our lamps lit the river.", []),
         ("Our word lit lamp and river.", []),
+        ("Our lamp-lit river is slow tonight.", []),
         ("Our lamps lit the road.\n\nThis sentence uses lamp and river.", ["river"]),
         ("Our lamps shone.\n\nThe river slept.", ["one sentence"]),
         ("Night fell. Our lamps lit rivers.", ["one sentence", "opening"]),
@@ -94,63 +92,7 @@ def test_the_word_problems_worked_examples_add_up():
     assert all(calculator(left) == int(right) for left, right in (each.split(" = ") for each in sums))
 
 
-@pytest.mark.parametrize(
-    ("numbers", "reply", "right"),
-    [
-        ([4, 5, 6, 10], "4 * 5 = 20\nAnswer: (4 * 5) + (10 - 6) = 24", True),
-        ([4, 5, 6, 10], "**Answer:** 4 × 5 + 10 − 6", True),
-        ([3, 3, 8, 8], "8 / (3 - 8 / 3) = 24", True),
-        ([4, 5, 6, 10], "Answer: 4 * 6 = 24", False),
-        ([4, 5, 6, 10], "Answer: 4 * 5 + 10 + 6 = 24", False),
-        ([2, 3, 3], "Answer: 2 ** 3 * 3", False),
-        ([2, 49], "Answer: 49 // 2", False),
-        ([1, 1, 24], "24 / (1 - 1)", False),
-        ([4, 6], "", False),
-        ([4, 5, 6, 10], r"Answer: $4 \times 5 + 10 - 6 = 24$", True),
-        ([4, 5, 6, 10], "Answer: 4 x 5 + 10 - 6\nI hope that helps.", True),
-        ([4, 6], "4 * 6 = 24\nAnswer: 4 + 6", False),
-        ([4, 5, 6, 10], "So one way is 4 * 5 + 10 - 6 = 24. It uses 4, 5, 6 and 10 once each.", True),
-        ([4, 5, 6, 10], "1. **4 × 5 + (10 − 6)** = 20 + 4 = 24\n\nCheck: 20 + 4 = 24", True),
-        ([4, 5, 6, 10], "Answer: 24 = 4 * 5 + 10 - 6\nThat took 3 tries.", True),
-        ([4, 5, 6, 10], r"\[ 4 \cdot 5 + 10 - 6 = \boxed{24} \]", True),
-        ([3, 3, 8, 8], r"\boxed{\frac{8}{3 - \frac{8}{3}}}", True),
-        ([4, 5, 6, 10], "Try 4 * 5 + 10 - 6. No, I prefer 4 + 5 + 6 + 10 = 24.", False),
-        ([4, 5, 6, 10], "Try 4 * 5 + 10 - 6.\nAnswer: impossible", False),
-        ([4, 5, 6, 10], "<think>4 * 5 + 10 - 6</think>I give up.", False),
-        ([4, 5, 6, 10], "It is sqrt(4 * 5 + 10 - 6)", False),
-        ([4, 6], "It is 4 * 6 ^ 2", False),
-    ],
-)
-def test_game24_answers(numbers, reply, right):
-    assert game24.check(numbers, reply) == right
-
-
-@pytest.mark.parametrize(
-    ("numbers", "line", "left"),
-    [
-        ([4, 5, 6], "4 + 5 = 9 (left: 9 6)", (6, 9)),
-        ([4, 5, 6], "4 + 5 = 9", (6, 9)),
-        ([4, 5, 6], "4 + 5 = 9 + 6", None),
-        ([4, 5, 6], "4 + 5 = 9 (left: 9", None),
-        ([3, 3, 8], "8 / 3 ≈ 2.67 (left: 2.67, 3)", (Fraction(8, 3), 3)),
-        ([Fraction(1, 3), 8], "8 / 0.33 = 24 (left: 24)", (24,)),
-        ([-1, 6], "6 - (-1) = 7 (left: 7)", (7,)),
-        ([3, 8], "8 / 3 = 3 (left: 3)", None),
-        ([3, 8], "8 / 3 = 2.6 (left: 2.6)", None),
-        ([4, 6], "4 * 4 = 16 (left: 16)", None),
-        ([4, 6], "6 - 4 = 2 (left: 2 6)", None),
-        ([0, 6], "6 / 0 = 0 (left: 0)", None),
-    ],
-)
-def test_game24_steps(numbers, line, left):
-    step = game24.legal_step(numbers, line)
-    assert (step and step.left) == left
-
-
-@pytest.mark.parametrize("tier", ["small", "large"])
-def test_generated_puzzles_are_distinct_and_solvable(tier):
-    puzzles = {tuple(numbers_in(task.question)) for task in game24.generate(range(12), tier)}
-    assert len(puzzles) == 12 and all(game24.check(p, expression_of(p, whole_solution(p))) for p in puzzles)
+VOUCHER = vouchers.task("$12 for 3 or 5 | 4 or 7")
 
 
 def test_values_ignore_case_and_punctuation():
@@ -175,20 +117,17 @@ def test_each_method_expands_the_nodes_that_it_should(model, options, expanded, 
 
 
 def test_the_search_drops_illegal_steps_and_values_equal_states_once(api, model):
-    proposals = {
-        "2 3 4": "2 * 3 = 7 (left: 4 7)\n2 * 3 = 6 (left: 4 6)\n3 * 2 = 6 (left: 6 4)\n2 + 3 = 5 (left: 4 5)",
-        "4 6": "4 + 6 = 24 (left: 24)\n4 * 6 = 24 (left: 24)",
-    }
+    proposals = {"$12 for 3 or 5 | 4 or 7": "9, 5, 05, 3", "$7 for 4 or 7": "6, 7"}
 
     def respond(request):
         state = request["messages"][-1]["content"]
-        return (
-            proposals[state] if request["system"] == PROPOSE.format(3) else "Sure." if state == "4 6" else "impossible"
-        )
+        if request["system"] == PROPOSE.format(3):
+            return proposals[state]
+        return "Sure." if state in proposals else "impossible"
 
     api.respond = respond
-    done = run(tree_of_thoughts, game24.task([2, 3, 4]), model, space=game24_space, method="beam")
-    assert done.correct and done.reply == "Answer: 4 * (2 * 3) = 24"
+    done = run(tree_of_thoughts, VOUCHER, model, space=voucher_space, method="beam")
+    assert done.correct and done.reply == "Answer: 5 + 7"
     assert [len(done.named(name)) for name in ("illegal", "seen before", "value", "propose")] == [2, 1, 2, 2]
 
 
@@ -207,8 +146,8 @@ def test_the_search_stops_at_its_cap_on_calls(api, model):
 
 
 def test_best_of_k_stops_at_the_first_sample_that_the_checker_accepts(api, model):
-    api.script("Answer: 4 + 6", "Answer: 4 * 6")
-    assert run(best_of, game24.task([4, 6]), model, k=5).correct and len(api.requests) == 2
+    api.script("Answer: 3 + 7", "Answer: 5 + 7")
+    assert run(best_of, VOUCHER, model, k=5).correct and len(api.requests) == 2
 
 
 def test_uct_and_backpropagation_match_the_sums_on_paper():
@@ -231,7 +170,7 @@ def playing(actions, scores):
     def respond(request):
         last = request["messages"][-1]["content"]
         if request["system"] == REFLECTOR:
-            return "Do not add first."
+            return "Do not buy the cheapest."
         if request["system"] == JUDGE:
             return next((f"Score: {score}" for seen, score in scores.items() if last.endswith(seen)), "no idea")
         return next(next(moves for state, moves in remaining.items() if state in last))
@@ -241,24 +180,32 @@ def playing(actions, scores):
 
 def test_lats_backs_up_keeps_each_branchs_state_and_learns_from_failure(api, model, folder):
     actions = {
-        "Make 24": ["Action: combine[2 + 3]", "Action: combine[2 * 3]"],
-        "Left: 4 5": ["Action: combine[4 * 5]"],
-        "= 20": ["Answer: 4 * (2 + 3)"],
-        "Left: 4 6": ["Action: combine[4 * 6]"] * 2,
-        "= 24": ["Answer: 4 * (2 * 3)"],
+        "$12 for": ["Action: buy[3]", "Action: buy[5]"],
+        "Left: $9": ["Action: buy[7]"],
+        "Done: 3 + 7": ["Answer: 3 + 7"],
+        "Left: $7": ["Action: buy[7]"] * 2,
+        "Done: 5 + 7": ["Answer: 5 + 7"],
     }
-    api.respond = playing(actions, {"Left: 4 5.": 9, "Left: 4 6.": 6})
-    done = run(lats, game24.task([2, 3, 4]), model, samples=2)
+    api.respond = playing(actions, {"$9 for 4 or 7.": 9, "$7 for 4 or 7.": 6})
+    done = run(lats, VOUCHER, model, samples=2)
     first, second = (step.input["tree"] for step in done.named("iteration"))
     assert done.correct and [node[1:] for node in first] == [(2, 0), (2, 0.45), (1, 0.6)]
     assert [node[1] for node in second] == [3, 2, 2, 2]
-    assert all("Do not add first." in json.dumps(done.named(name)[-1].input) for name in ("turn", "value"))
-    assert run(lats, game24.task([2, 3, 4]), open_model(capture=folder), samples=2).steps == done.steps
+    assert all("Do not buy the cheapest." in json.dumps(done.named(name)[-1].input) for name in ("turn", "value"))
+    assert run(lats, VOUCHER, open_model(capture=folder), samples=2).steps == done.steps
+
+
+@pytest.mark.parametrize("vary", [False, True])
+def test_lats_names_the_actions_already_sampled_only_if_asked_to_vary(api, model, vary):
+    api.script("Action: buy[3]", "Action: buy[3]", "Action: buy[5]", "Score: 0", "Score: 9", "Answer: 5 + 7")
+    done = run(lats, VOUCHER, model, vary=vary)
+    told = ["Tried from here already: buy[3]. " in json.dumps(step.input) for step in done.named("turn")]
+    assert done.correct and told == [False, vary, vary, False]
 
 
 def test_lats_checks_an_answer_before_a_move_with_full_marks(api, model):
-    api.script("Action: combine[4 * 6]", "Answer: 4 * 6", "Score: 10")
-    done = run(lats, game24.task([4, 6]), model, samples=2)
+    api.script("Action: buy[5]", "Answer: 5 + 7", "Score: 10")
+    done = run(lats, VOUCHER, model, samples=2)
     assert done.correct and done.usage.calls == 3
 
 
@@ -270,10 +217,10 @@ def test_lats_ends_when_its_tree_is_exhausted(api, model, reply):
 
 
 def test_reflexion_resets_the_environment_for_each_trial(api, model):
-    api.script("Action: combine[4 + 6]", "Answer: 4 + 6", "Multiply.", "Action: combine[4 * 6]", "Answer: 4 * 6")
-    done = run(reflexion, game24.task([4, 6]), model)
+    api.script("Action: buy[3]", "Answer: 3 + 7", "Spend more.", "Action: buy[5]", "Answer: 5 + 7")
+    done = run(reflexion, VOUCHER, model)
     assert done.correct and not any(step.error for step in done.steps)
-    assert "combine[4 + 6] -> Done" in api.last_turn(2)
+    assert "buy[3] -> Left: $9" in api.last_turn(2)
 
 
 def test_reflexions_checker_and_grader_see_the_reply_and_its_reflector_the_actions(api, model):

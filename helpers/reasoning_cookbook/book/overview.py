@@ -171,11 +171,6 @@ def _timed(capture: str) -> Finding:
     return Finding(words, results.source)
 
 
-def _unfair(cause: str) -> Callable[[], list[Finding]]:
-    """In place of a result that measures our set-up, and not the paradigm."""
-    return lambda: [Finding(f"Not yet measured fairly. {cause}")]
-
-
 class _Row(NamedTuple):
     """The findings are worked out only for the rows that are shown."""
 
@@ -261,7 +256,7 @@ _ROWS = [
         "LATS",
         "11_lats",
         lambda: [_on_humaneval("With the hidden tests as an oracle, it", runs.LATS, "retry")],
-        _unfair("Our game has two moves, so nothing in it needs a search."),
+        lambda: [_against(load_results("smollm3-3b/lats", "vouchers"), "LATS", "blind retry", "puzzles")],
         "The task is long, its state can be copied, and starting again has failed.",
     ),
     _Row(

@@ -51,6 +51,9 @@ def backpropagate(path: Sequence[Node], reward: float) -> None:
 
 
 # %% policy
+TRIED = "Tried from here already: {}. Take a different action."
+
+
 @dataclass
 class Agent:
     """What every node of one search shares."""
@@ -59,6 +62,7 @@ class Agent:
     model: ModelHandle
     max_steps: int
     sample_scores: Sequence[str]
+    vary: bool
     reflections: list[str] = field(default_factory=list)
 
     @property
@@ -66,10 +70,12 @@ class Agent:
         return with_notes(self.problem.question, self.reflections[-3:])
 
 
-def act(node: Node, agent: Agent) -> Node:
+def act(node: Node, agent: Agent, avoid: Sequence[Node] = ()) -> Node:
     """One sampled action, really taken, in a copy of the node's environment."""
     system, examples = opening(agent.problem)
     history = [*examples, agent.question, *node.turns]
+    if avoid:
+        history[-1] += "\n" + TRIED.format(", ".join(child.path[-1].partition(" -> ")[0] for child in avoid))
     reply = agent.model.ask(history, system=system, stop=["Observation:"], name="turn", partial_ok=True)
     name, argument, said = first_action(reply)
     if name.lower() == "finish":
@@ -104,8 +110,9 @@ def value(node: Node, agent: Agent) -> float:
 # %% expand
 def expand(leaf: Node, agent: Agent, samples: int) -> Node:
     """Samples the leaf's children and values them. Gives the most promising."""
-    sampled = [act(leaf, agent) for _ in range(samples)]
-    leaf.children = list({child.path: child for child in sampled}.values())  # The same action twice is one child.
+    for _ in range(samples):
+        sampled = [*leaf.children, act(leaf, agent, leaf.children if agent.vary else ())]
+        leaf.children = list({child.path: child for child in sampled}.values())  # The same action twice is one child.
     for child in leaf.children:
         child.total = value(child, agent)
     answers = [child for child in leaf.children if child.answer]
@@ -144,14 +151,18 @@ def lats(
     *,
     iterations: Count = 10,
     samples: Count = 3,
+    vary: bool = False,
     exploration: float = 1.0,
     sample_scores: Sequence[str] | None = None,
     max_steps: Count = 10,
     max_calls: int = 100,
 ) -> str:
-    """Searches for an answer that the task's checker accepts. No iteration starts after `max_calls` calls."""
+    """Searches for an answer that the task's checker accepts. No iteration starts after `max_calls` calls.
+
+    The paper samples a node's actions independently. With `vary`, each sample is asked to differ from those before it.
+    """
     sample_scores = SAMPLE_SCORES if sample_scores is None else sample_scores
-    agent, root = Agent(problem, model, max_steps, sample_scores), Node(copy_tools(problem.tools))
+    agent, root = Agent(problem, model, max_steps, sample_scores, vary), Node(copy_tools(problem.tools))
     limit, last_answer = CallLimit(model, max_calls), None
     for iteration in range(1, iterations + 1):
         path = select(root, exploration)
