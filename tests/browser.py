@@ -304,4 +304,5 @@ def test_a_take_away_replays_in_a_new_notebook_and_an_edit_gets_a_short_message(
         open_notebook(page, url_of("mine.ipynb"))
         run_all_cells(page)
         expect(page.locator(".jp-OutputArea").last).to_have_text(taken[-1].outputs[0].text)
-        expect_a_short_message(edit_and_run(page, "for a bakery", "for a florist"), "for a bakery", "for a florist")
+        edited = edit_and_run(page, "(ASK)", "(ASK.replace('largest', 'biggest'))")
+        expect_a_short_message(edited, "largest", "biggest")
