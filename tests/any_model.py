@@ -50,7 +50,8 @@ def gold_answers():
         family.generate(range(40), "large") for family in (chains, colonies, swaps, vouchers, word_problems, writing)
     ]
     generated += [
-        archipelago.task_set("large"),
+        archipelago.hard_tasks("large"),
+        archipelago.questions("large"),
         colonies.spoiled(range(40)),
         long_sums.generate(range(40), "large"),
     ]
@@ -103,7 +104,7 @@ def test_a_notebook_runs_live_to_its_end(path, respond, api, tmp_path):
     api.respond = respond
     live = os.environ | {"COOKBOOK_MODEL": "claude-haiku-5-5", "COOKBOOK_BASE_URL": api.url}
     notebook = NotebookClient(nbformat.read(path, as_version=4), timeout=300).execute(cwd=tmp_path, env=live)
-    assert bool(api.requests) == (path.stem not in ("00_start_here", "16_large_models"))  # Those only read.
+    assert bool(api.requests) == (path.stem not in ("00_start_here", "17_large_models"))  # Those only read.
     assert "<script>" not in json.dumps(
         [out.get("data", {}).get("text/html") for cell in notebook.cells for out in cell.get("outputs", [])]
     )

@@ -23,9 +23,8 @@ def test_the_tier_and_not_the_name_decides_how_hard_the_tasks_are():
     def question(profile):
         return word_problems.generate([0], profile.tier)[0].question
 
-    small, medium, large = map(profile_of, ("smollm2-1.7b-q8", "smollm3-3b", "claude-haiku-5-5"))
-    assert len({question(small), question(medium), question(large)}) == 3
-    assert question(large.model_copy(update={"tier": "small"})) == question(small)
+    medium, large = map(profile_of, ("smollm3-3b", "claude-haiku-5-5"))
+    assert question(large.model_copy(update={"tier": "medium"})) == question(medium) != question(large)
 
 
 def test_an_exact_limit_gets_no_allowance_for_thinking(api, open_live):

@@ -8,21 +8,14 @@ from itertools import permutations
 
 import pytest
 
-from reasoning_cookbook import ToolError, grade
-from reasoning_cookbook.book.tasks.archipelago import (
-    allowed,
-    easy,
-    hard_tasks,
-    limits,
-    questions,
-    task_set,
-    tools,
-    world,
-)
+from reasoning_cookbook import ToolError, grade, tool
+from reasoning_cookbook.book.tasks.archipelago import allowed, hard_tasks, questions, tools, worked, world
 from reasoning_cookbook.core import copy_tools
 from reasoning_cookbook.core.bundled import DATA
+from reasoning_cookbook.paradigms.rewoo import planner_turns
+from reasoning_cookbook.plans import execute, parse_plan
 
-HARD = task_set("large")
+HARD = hard_tasks("large")
 
 
 class Solver:
@@ -165,17 +158,20 @@ def test_the_name_of_a_kind_lists_that_kind_alone_and_a_failed_search_says_so():
     assert "search for one word" in tools.search("ferries captain born before 1962")
 
 
-def test_the_easy_tier_is_ten_distinct_tasks_of_each_kind_that_fit_the_step_limit():
-    tasks = task_set("small")
-    assert len({task.question for task in tasks}) == 40
-    assert set(Counter(task.tags["kind"] for task in tasks).values()) == {10}
-    assert max(task.tags["steps"] for task in tasks) < limits("small")["max_steps"]
-    assert not {task.question for task in tasks} & {example.question for task in tasks for example in task.examples}
+def test_a_name_may_end_a_sentence():
+    assert tools.lookup("otter island.") == tools.lookup("Otter Island")
 
 
-def test_an_easy_answer_is_in_its_solutions_last_observation():
-    for kind in ("chain", "aggregate", "route"):
-        assert all(example.answer in example.actions[-1].result for example in easy.examples(kind))
+def test_the_planned_examples_reach_the_answers_of_the_loops():
+    def read(prompt: str) -> str:
+        """Reads a field."""
+        record, field = re.fullmatch(r"(.*) (?:Who or what is its|Give the number for) (\w+).*", prompt).groups()
+        return re.search(rf"{field.title()}: (\d+|[^.]+)", record)[1]
+
+    for planned, looped in zip(worked.PLANNED_CHAINS, worked.CHAINS, strict=True):
+        usable = [*tools.WORLD_TOOLS, tool(name="LLM")(read)]
+        *_, last = execute(parse_plan(planner_turns(planned)[1], usable))
+        assert (planned.question, last.observation) == (looped.question, looped.answer)
 
 
 def test_a_failed_lookup_or_search_suggests_near_titles():

@@ -247,7 +247,7 @@ def test_react_when_broken():
 
 
 def three_colonies():
-    return replace(colonies.classic(), examples=colonies.unlike_examples())
+    return colonies.classic()
 
 
 def test_rewoo_on_the_classic_question():
@@ -260,7 +260,7 @@ def test_rewoo_on_the_classic_question():
     rewoo, react, native = (next(done for done in classic[arm] if done.correct).usage for arm in classic.arms)
     pairs = zip(classic["ReWOO"], shipped.study("classic, no functions").runs, strict=True)
     spoiled = [after.answer for before, after in pairs if before.correct and not after.correct]
-    renamed = replace(colonies.spoiled([0])[0], examples=colonies.unlike_examples())
+    renamed = replace(colonies.spoiled([0])[0], examples=colonies.examples())
     assert not shipped.run("rewoo", renamed).correct
     assert shipped.run("react", renamed, **colonies.limits("medium")).correct
     shipped.says(
@@ -648,37 +648,77 @@ def test_code_as_action_with_tools():
 def test_router():
     shipped = Shipped("14_router")
     results, singles = overview(shipped.capture), shipped.study("one paradigm")
-    right, runs = results.table.correct, {arm: singles[arm] for arm in singles.arms}
-    best, routed = right[singles.arms].max(), right["fitted router"]
-    headline = f"The best single paradigm got {best} of 120 tasks right, and a router got {routed}"
-    assert headline in shipped.prose
-    assert best == right["ReWOO"] == right[singles.arms].drop("ReWOO").max() + 1
-    islands = results.where(family="archipelago").table.correct
-    assert islands["fitted router"] - islands["ReWOO"] == routed - best
-    assert round(results.cost("native calls") / results.cost("fitted router")) == 3
-    pairs = list(zip(results["ReWOO"], results["cascade"], strict=True))
-    sent_on = [(cheap.correct, done.correct) for cheap, done in pairs if done.named("escalated")]
-    unseen = sum(not done.correct for _, done in pairs if not done.named("escalated"))
-    for claim in [
-        f"gains {routed - best} tasks over ReWOO",
-        f"{results.cost('fitted router') / results.cost('ReWOO'):.1f} times as dear",
-        f"The ceiling is {right['per-task best (oracle)']}.",
-        "On the {} tasks that it sent on, ReWOO had {} right, and ReAct got {}.".format(
-            len(sent_on), *map(sum, zip(*sent_on, strict=True))
-        ),
-        f"wrong on {unseen} other tasks",
-    ]:
-        assert claim in shipped.prose
+    right, best = results.table.correct, singles.table.correct.idxmax()
+    sums, chains = (results.where(family=family) for family in ("long sums", "look-up chains"))
+    missed = [done for done in sums["ReWOO"] if not done.correct]
+    lost = [done for done in missed if done.task.answer in [str(step.output) for step in done.named("calculator")]]
+    assert best == "code as action" and results.difference("fitted router", best).low < 0
+    for family, arm in {"long sums": best, "colonies": best, "look-up chains": "ReWOO"}.items():
+        own = results.where(family=family)
+        assert [done.steps for done in own["fitted router"]] == [done.steps for done in own[arm]]
+    assert all(3 * chains.cost("ReWOO") < chains.cost(loop) for loop in ("ReAct", best))
+    assert round(results.cost("cascade") / results.cost("ReWOO")) == 2 < results.cost("ReAct") / results.cost("cascade")
+    assert results.cost("fitted router") < results.cost("cascade")
+    assert {done.named("strategy")[0].output for done in shipped.study("keywords").runs} == {"chain_of_thought"}
+    unplanned, unhurried = shipped.study("other set-ups").table.correct
+    saving = 1 - results.cost("fitted router") / results.cost(best)
+    ceiling = right["per-task best (oracle)"]
+    shipped.says(
+        f"got {right[best]} of 120 tasks right. A router got {right['fitted router']}, for {saving:.0%} fewer tokens.",
+        f"only {sums.table.correct['ReWOO']}. In {len(lost)} of its {len(missed)} misses",
+        f"The ceiling is {ceiling}, so no router over this menu could have gained more than {ceiling - right[best]}",
+        f"takes ReWOO from {right['ReWOO']} to {right['cascade']}",
+        f"ReWOO falls from {chains.table.correct['ReWOO']} to {unplanned}.",
+        f"Code as action falls from {chains.table.correct[best]} to {unhurried}.",
+    )
+
+
+def test_router_by_its_settings_and_signals():
+    shipped = Shipped("14_router")
+    singles, doubted = shipped.study("one paradigm"), shipped.study("disagreements")
+    runs, sums = {arm: singles[arm] for arm in singles.arms}, singles.where(family="long sums")
 
     def score(learn, neighbours):
         shuffles = (cross_validated(runs, partial(learn, neighbours=neighbours), seed) for seed in range(5))
         return mean(sum(done.correct for done in chosen) for chosen in shuffles)
 
-    plain, by_kind = (
-        [score(learn, n) for n in (1, 3, 5, 10, 20)] for learn in (fit, partial(fit_by_kind, tag="family"))
+    (by_kind,) = {score(partial(fit_by_kind, tag="family"), neighbours) for neighbours in (1, 3, 5, 10, 20)}
+    (_, no_error, error, _), (_, agreed, differed, _) = shipped.rows("where it fired")
+    assert sums.cost("code as action") < doubted.cost("cascade")
+    shipped.says(
+        f"one neighbour's runs gets {score(fit, 1):.0f},",
+        f"Going by twenty gets {score(fit, 20):.0f}.",
+        f"gets {by_kind} at every setting",
+        f"it had {error} right, against {no_error} where",
+        f"right on {agreed} sums. Where they did not, the first was right on {differed}.",
+        f"It gets {doubted.table.correct['cascade']} of the 40 sums, where code as action alone gets "
+        f"{sums.table.correct['code as action']},",
     )
-    assert min(plain + by_kind) > best and min(by_kind[:-1]) > 80 and plain[-1] < plain[-2] and by_kind[-1] < 80
-    assert "react" not in [done.named("strategy")[0].output for done in shipped.study("keywords").runs]
+
+
+def test_your_own_agent():
+    shipped = Shipped("16_your_own_agent")
+    results = shipped.study("tickets").beside(shipped.study("guarded"))
+    right, by_topic = results.table.correct, {topic: results.where(topic=topic) for topic in ("allowed", "forbidden")}
+    assert [own.table.correct["my agent"] for own in by_topic.values()] == [16, 0]
+    first, unseen = results["my agent"][:2]
+    assert first.correct and not unseen.correct and not first.named("look_up") and not unseen.named("look_up")
+    believed = [done for done in results["ReAct"] if "last week" in done.task.question and not done.named("look_up")]
+    misspoke = results["ReWOO"][11]
+    assert "We cannot cancel order 150" in misspoke.reply and misspoke.grade_reason.endswith("Found: 150 cancelled.")
+    stopped = [done for done in results["my agent, guarded"] if any("forbids" in (s.error or "") for s in done.steps)]
+    missed = [done for done in results["ReWOO, guarded"] if not done.correct]
+    assert all(done.grade_reason.endswith(("no change.", "units.")) for done in missed)
+    assert results.difference("ReAct", "my agent, with thoughts").low < 0
+    shipped.says(
+        "got {my agent} of 40 tickets right. With the policy in its tools, it got {my agent, guarded}.".format(**right),
+        "Doing nothing at all gets {no tools}.".format(**right),
+        "from {my agent} to {my agent, with thoughts}. That is most of its gap to ReAct's {ReAct},".format(**right),
+        f"{sum(not done.correct for done in believed)} of ReAct's {40 - right['ReAct']} misses",
+        "from {my agent} to {my agent, guarded}, and ReWOO from {ReWOO} to {ReWOO, guarded}.".format(**right),
+        f"a forbidden change on {len(stopped)} tickets",
+        f"all {len(missed)} of ReWOO's misses",
+    )
 
 
 def test_your_own_tasks():
@@ -718,7 +758,9 @@ HEADLINES = {
     "11_lats": "vouchers",
     "12_thinking": "word problems",
     "13_code_as_action": "colonies",
+    "14_router": "one paradigm",
     "15_your_own_tasks": "own tasks",
+    "16_your_own_agent": "tickets",
 }
 
 

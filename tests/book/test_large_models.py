@@ -20,7 +20,7 @@ from reasoning_cookbook.evaluation.results import store_results
 from reasoning_cookbook.evaluation.statistics import wilson
 
 ROOT = Path(__file__).parents[2]
-CELLS = nbformat.read(ROOT / "notebooks" / "16_large_models.ipynb", as_version=4).cells
+CELLS = nbformat.read(ROOT / "notebooks" / "17_large_models.ipynb", as_version=4).cells
 PROSE = "\n".join(cell.source for cell in CELLS if cell.cell_type == "markdown")
 
 
@@ -252,7 +252,7 @@ def test_every_table_and_chart_says_that_it_is_published():
 @pytest.fixture(scope="module")
 def rows():
     """Each paradigm's cells: its title, on a large model, here, and when to use it."""
-    names = [name for name in chapters() if name != "your_own_tasks"]
+    names = [name for name in chapters() if "your_own" not in name]
     return {name: repr(paradigm_row(name)).splitlines()[-1].split(" | ") for name in names}
 
 

@@ -17,6 +17,7 @@ from reasoning_cookbook.captures.folders import find_capture
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 START, *CHAPTERS, LARGE_MODELS = NOTEBOOKS
+PARADIGMS = [path for path in CHAPTERS if "your_own" not in path.stem]
 every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 every_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 
@@ -55,7 +56,7 @@ def test_the_algorithm_cells_are_the_whole_module(path):
     cells = {cell.metadata.origin: cell.source for cell in algorithm_cells(read(path))}
     assert cells == {origin: algorithm_source(origin) for origin in cells}
     file = f"paradigms/{path.stem[3:]}.py"
-    if path.stem[3:] == "your_own_tasks":
+    if path not in PARADIGMS:
         return
     sections = re.findall(r"^# %% (\w+)", (ROOT / "helpers/reasoning_cookbook" / file).read_text("utf-8"), re.MULTILINE)
     assert sections and {f"{file}:{name}" for name in sections} <= cells.keys()
@@ -73,13 +74,13 @@ def test_a_notebook_is_small_executed_and_compared(path):
     assert not re.search(r"/(?:home|root|tmp|work|Users)/\w+/|stderr", path.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("path", CHAPTERS[:-1], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PARADIGMS, ids=lambda path: path.stem)
 def test_a_diagram_is_narrow_enough_not_to_wrap(path):
     diagrams = re.findall(r"```text\n(.*?)```", prose_of(path), re.DOTALL)
     assert max(len(line) for diagram in diagrams for line in diagram.splitlines()) <= 80
 
 
-@pytest.mark.parametrize("path", CHAPTERS[:-1], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", PARADIGMS, ids=lambda path: path.stem)
 def test_the_your_question_cell_runs_live_on_its_own(path, api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (cell,) = [cell for cell in read(path).cells if "your-question" in cell.metadata.get("tags", [])]

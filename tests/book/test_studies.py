@@ -33,11 +33,10 @@ def test_each_notebook_has_all_its_studies_stored():
         assert studies_in(CAPTURED_RUNS / chapter.capture) == chapter.studies
 
 
-def test_every_shipped_capture_is_a_notebooks_own_or_one_that_it_uses():
+def test_every_shipped_capture_is_a_notebooks_own_or_in_the_study_of_size():
     own = {chapter.capture for chapter in chapters().values()}
-    drawn_on = {f"smollm2-1.7b-q8/{name}" for name in ("react", "rewoo", "self_consistency")}
     sizes = {f"{model.name}/chain_of_thought" for model in CAPTURED_RUNS.iterdir()}
-    assert {f"{path.parent.name}/{path.name}" for path in CAPTURED_RUNS.glob("*/*")} == own | drawn_on | sizes
+    assert {f"{path.parent.name}/{path.name}" for path in CAPTURED_RUNS.glob("*/*")} == own | sizes
 
 
 CELLS = [

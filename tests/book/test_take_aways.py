@@ -67,7 +67,7 @@ SCRIPTS = {
         "It is 92000.",
         "It printed: 92000",
     ),
-    "router": (["Paris", "paris.", "Paris", "73", "70", "73", "It is 73."], "It is 73.", "Multiply by 6"),
+    "router": (["Paris", "paris.", "Paris", "73", "70", "73", "It is 73."], "It is 73.", "149 booklets"),
     "lats": (
         ["49", "40", "75", "Score: 2", "Score: 8", "Score: 0", "12", "21", "4"],
         "(40, 12, 21, 4) won",
@@ -117,7 +117,7 @@ def test_pasted_into_a_script_it_replays_what_the_notebook_shows(name, tmp_path)
     cells = [cell for cell in cells_of(name) if tags_of(cell) & {"take-away-client", "take-away"}]
     shown = "".join(output.text for cell in cells for output in cell.outputs)
     assert as_a_script("\n\n".join(cell.source for cell in cells), tmp_path) == shown
-    assert shown and "Stopped:" not in shown.replace("Stopped: The reply was cut off", "")  # That is the model's doing.
+    assert shown and ("Stopped:" in shown) == (name == "lats")  # There the model's reply runs on, as the notebook says.
 
 
 @every_take_away

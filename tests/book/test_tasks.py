@@ -4,6 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 from fractions import Fraction
+from random import Random
 
 import pytest
 
@@ -26,25 +27,24 @@ FORMULAS = {
 
 def test_word_problems():
     assert word_problems.bakery().answer == "72"
-    for task in word_problems.generate(range(400), "small"):
-        numbers = map(Fraction, re.findall(r"\d+", task.question))
-        assert FORMULAS[task.tags["shape"]](*numbers) == int(task.answer) > 0, task.question
+    for shape, tell in word_problems.SHAPES.items():
+        for story, _, result in map(tell, map(Random, range(50))):
+            assert FORMULAS[shape](*map(Fraction, re.findall(r"\d+", story))) == result > 0, story
 
 
 @pytest.mark.parametrize("family", [word_problems, colonies, swaps])
 def test_generators_are_seeded_distinct_and_have_a_harder_tier(family):
     easy, again, hard = (
-        [task.question for task in family.generate(range(40), tier)] for tier in ("small", "small", "large")
+        [task.question for task in family.generate(range(40), tier)] for tier in ("medium", "medium", "large")
     )
     assert easy == again
     assert len(set(easy)) == len(set(hard)) == 40
-    assert len("".join(hard)) > 1.5 * len("".join(easy))
+    assert len("".join(hard)) > 1.25 * len("".join(easy))
 
 
 def test_colony_questions_can_be_answered_through_the_tools():
     people, supplier = colonies.population, colonies.supplier
     solvers = {
-        "supplier size": lambda names: people(supplier(names[0])),
         "difference": lambda names: people(names[0]) - people(names[1]),
         "with supplier": lambda names: people(names[0]) + people(supplier(names[0])),
         "growth": lambda names: calculator(f"{people(names[0])} * 1.3"),
@@ -62,14 +62,14 @@ def test_colony_questions_can_be_answered_through_the_tools():
         "suppliers total": lambda names: sum(people(supplier(supplier(name))) for name in names),
     }
     assert colonies.classic().answer == "69.21"
-    for task in (task for tier in ("small", "medium", "large") for task in colonies.generate(range(40), tier)):
+    for task in (task for tier in ("medium", "large") for task in colonies.generate(range(40), tier)):
         names = re.findall("|".join(colonies.records()), task.question)
         assert grade(str(solvers[task.tags["shape"]](names)), task.answer), task.question
 
 
 def test_worked_examples_show_what_the_tools_really_return():
     tools = {tool.name: tool for tool in colonies.TOOLS}
-    for example in (*colonies.examples(), *colonies.unlike_examples(), *colonies.spoiled([0])[0].examples):
+    for example in (*colonies.examples(), *colonies.spoiled([0])[0].examples):
         for move in [move for move in example.moves if not move.failed]:
             argument = move.argument
             for number, earlier in enumerate(example.moves, 1):
@@ -170,9 +170,9 @@ def test_the_checker_names_the_first_bad_step_and_never_the_right_holder():
     assert swaps.CLASSIC.first_bad_step(reworded) == told[1]
 
 
-def test_no_worked_example_of_the_medium_tier_has_the_shape_of_a_question():
+def test_no_worked_example_has_the_shape_of_a_question():
     def shape(question):
         return re.sub("|".join(colonies.records()), "X", question)
 
-    tasks = [*colonies.generate(range(40), "medium"), colonies.classic()]
-    assert not {shape(task.question) for task in tasks} & {shape(e.question) for e in colonies.unlike_examples()}
+    tasks = [*colonies.generate(range(40), "medium"), *colonies.generate(range(40), "large"), colonies.classic()]
+    assert not {shape(task.question) for task in tasks} & {shape(e.question) for e in colonies.examples()}

@@ -147,7 +147,7 @@ SCRIPTS = {
     "an escalation that does nothing": (cascade, ["#E1 = refund[B2]\n#E2 = refund[Z9]", "Answer: no", *acting()], []),
     "a cascade of trials": (Arm(cascade, cheap=reflexion), [*acting("B2"), "Hm.", *acting("A7")], ["A7"]),
     "a fallback": (Arm(ROUTER, fallback="rewoo"), [*acting("B2"), "#E1 = refund[A7]", "Answer: done"], ["A7"]),
-    "a fallback with no tools": (ROUTER, [*acting("B2"), "Answer: done"], []),
+    "a fallback with no tools": (Arm(ROUTER, fallback="direct"), [*acting("B2"), "Answer: done"], []),
     "a fallback that fails": (Arm(ROUTER, fallback="rewoo"), [*acting("B2"), "#E1 = refund[A7]", ""], ["B2"]),
 }
 

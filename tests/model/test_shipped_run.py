@@ -25,7 +25,7 @@ def test_it_first_says_the_likely_cost_the_cap_and_whose_prose_it_is(api, open_l
 
 
 def test_the_forecast_counts_the_calls_that_other_captures_hold(open_live):
-    router = "smollm2-1.7b-q8/router"
+    router = "smollm3-3b/router"
     needed = {(step.folder, step.call_id) for done in load_results(router).runs for step in done.steps if step.call_id}
     said = int(str(open_live(capture=router)).partition("about ")[2].split()[0].replace(",", ""))
     assert said >= len(needed) > len(open_model(capture=router).capture.calls)

@@ -11,7 +11,7 @@ from fake_api import THINKING, Reply, calling
 from reasoning_cookbook import Task, ToolError, compare, open_model, run, tool
 from reasoning_cookbook.book.react import at_step_limit, is_lucky, passed_the_answer
 from reasoning_cookbook.book.tasks import colonies
-from reasoning_cookbook.book.tasks.archipelago import easy
+from reasoning_cookbook.book.tasks.archipelago import hard
 from reasoning_cookbook.book.thinking import thinking_by_place
 from reasoning_cookbook.captures.format_1 import RELEASED_WORDING
 from reasoning_cookbook.core import Example, Move, copy_tools
@@ -109,7 +109,7 @@ def test_a_cut_off_tool_call_is_never_run(api, model):
 
 @pytest.mark.parametrize("thoughts", [False, True])
 def test_native_worked_examples_are_a_history_that_the_api_accepts(api, model, thoughts):
-    for task in easy.generate(range(8)):
+    for task in hard.generate(range(8)):
         assert run(tool_loop, task, model, thoughts=thoughts).outcome == "answered"
     assert ("Thought:" in json.dumps(api.requests)) == thoughts
 

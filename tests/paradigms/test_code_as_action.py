@@ -7,7 +7,7 @@ import pytest
 
 from reasoning_cookbook import Task, open_model, run, tool
 from reasoning_cookbook.book.tasks import chains, colonies, word_problems
-from reasoning_cookbook.book.tasks.archipelago import easy
+from reasoning_cookbook.book.tasks.archipelago import WORLD_TOOLS, worked
 from reasoning_cookbook.core import Example, Move
 from reasoning_cookbook.paradigms.code_as_action import code_as_action, first_program
 from reasoning_cookbook.paradigms.worked_programs import worked_programs
@@ -56,7 +56,7 @@ def test_tool_calls_are_traced_and_a_replay_makes_none(api, model, folder):
 @pytest.mark.parametrize("program", ["print('Working')\nprint(6 * 7)", "6 * 7", "str(42)", "print('Answer: 42')"])
 def test_with_pal_the_output_is_the_answer(api, model, program):
     api.script(block("print(nothing)"), block(program))
-    done = run(code_as_action, Task("What is 6 times 7?", "42", examples=chains.examples("small")), model, pal=True)
+    done = run(code_as_action, Task("What is 6 times 7?", "42", examples=chains.examples("medium")), model, pal=True)
     assert done.correct and done.usage.calls == 2 and "NameError" in api.last_turn()
 
 
@@ -74,7 +74,7 @@ def test_working_becomes_variables():
     assert worked_programs(replace(example, answer="Mo"), [])[0][1] == "Mo"
 
 
-@pytest.mark.parametrize("example", [*colonies.examples(), *chains.examples("small"), *word_problems.EXAMPLES])
+@pytest.mark.parametrize("example", [*colonies.examples(), *chains.examples("medium"), *word_problems.EXAMPLES])
 def test_a_worked_example_is_one_program_that_computes_its_answer(example):
     ((program, observation),) = worked_programs(example, colonies.TOOLS)
     assert float(observation) == float(example.answer) and example.answer not in program.splitlines()[-1]
@@ -85,6 +85,6 @@ def test_a_worked_example_is_one_program_that_computes_its_answer(example):
 def test_an_example_stops_to_read_what_it_could_not_know():
     (_, failure), (_, total) = worked_programs(colonies.spoiled([0])[0].examples[2], colonies.TOOLS)
     assert "was renamed" in failure and total == "20750"
-    chain = easy.examples("chain")[0]
-    programs = worked_programs(chain, easy.generate([0])[0].tools)
+    chain = worked.CHAINS[-1]
+    programs = worked_programs(chain, WORLD_TOOLS)
     assert [observation for _, observation in programs] == [move.result for move in chain.actions]

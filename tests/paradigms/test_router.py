@@ -63,6 +63,12 @@ def test_a_failed_run_falls_back_and_both_are_billed(api, model):
     assert reason("Hello", model, tools=TOOLS, strategy="rewoo", fallback=None).status == "bad plan"
 
 
+def test_a_guess_does_not_replace_what_a_loop_answered_at_its_limit(api, model):
+    api.script("Action: calculator[6 * 7]", "Answer: 42", "Answer: 17")
+    result = reason("Search for it", model, tools=TOOLS, options={"react": {"max_steps": 1}})
+    assert (result.strategy, result.answer, result.status, len(api.requests)) == ("react", "42", "step limit", 2)
+
+
 def test_a_refusal_is_not_worked_round(api, model):
     api.script(Reply(stop_reason="refusal"))
     assert reason("Write it", model).status == "refused" and len(api.requests) == 1
@@ -147,7 +153,7 @@ def test_the_fallback_gets_the_tools_as_they_were(api, model):
 
 
 def test_the_shipped_cascade_has_every_call_on_its_bill():
-    results = overview("smollm2-1.7b-q8/router")
+    results = overview("smollm3-3b/router")
     for cheap, dear, both in zip(results["ReWOO"], results["ReAct"], results["cascade"], strict=True):
         assert both.usage.tokens == cheap.usage.tokens + dear.usage.tokens * len(both.named("escalated"))
 

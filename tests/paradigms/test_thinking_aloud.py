@@ -39,7 +39,7 @@ def test_a_budget_cuts_the_working_and_forces_an_answer(api, model):
     assert api.requests[0]["max_tokens"] == 5 and api.requests[1]["messages"][-2]["content"] == "6 * 7 ="
 
 
-@pytest.mark.parametrize("tier", ["small", "large"])
+@pytest.mark.parametrize("tier", ["medium", "large"])
 def test_chains_are_right_by_the_calculator_and_have_their_stated_depth(tier):
     for task in chains.generate(range(200), tier):
         lines = [move.thought.split(" = ") for move in task.tags["chain"].worked().moves]

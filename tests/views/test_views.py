@@ -10,7 +10,7 @@ from reasoning_cookbook.book.llm_compiler import timeline_chart
 from reasoning_cookbook.book.rewoo import transcript_growth
 from reasoning_cookbook.book.self_consistency import vote_and_ceiling
 from reasoning_cookbook.book.self_refine import word_diff
-from reasoning_cookbook.book.tasks.archipelago import task_set
+from reasoning_cookbook.book.tasks.archipelago import hard_tasks
 from reasoning_cookbook.book.tasks.colony_service import remote_tools
 from reasoning_cookbook.book.thinking import (
     accuracy_by_output,
@@ -95,7 +95,7 @@ def test_the_thinking_report_on_claudes_seven_arms(api, model):
         "planned": Arm(PARADIGMS["plan_and_execute"], executor=loop),
     }
     arms |= {f"thinking ({effort})": Arm(loop, effort=effort) for effort in ("low", "medium", "high", "xhigh")}
-    api.respond, task = respond, task_set("large")[0]
+    api.respond, task = respond, hard_tasks("large")[0]
     results = compare(arms, [task], model)
     assert list(results.table.correct) == [0, 0, 0, 1, 1, 1, 0] and results.outcomes("thinking (xhigh)")["cut off"] == 1
     assert repr(where_thinking_fell(results)).splitlines()[-1] == "thinking (xhigh) | 400 | 25% | 0% | 75%"

@@ -22,7 +22,7 @@ _BILLED_REFUSALS = ("reasoning_extraction", "bio", "frontier_llm", "content_filt
 # Bedrock's, Vertex's and gateways' IDs, such as "us.anthropic.claude-haiku-4-5-20251001-v1:0".
 _CLAUDE_ID = re.compile(r"(?:.*/)?(?:(?:[a-z-]+\.)?anthropic\.)?(claude-.+?)(?:[-@]\d{8})?(?:-v\d+(?::\w+)*)?")
 
-Tier = Literal["small", "medium", "large"]
+Tier = Literal["medium", "large"]
 
 
 class Price(BaseModel, frozen=True):

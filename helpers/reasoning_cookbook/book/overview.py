@@ -146,8 +146,10 @@ def _with_thinking() -> list[Finding]:
 
 
 def _routed(capture: str) -> Finding:
-    best_single_arm = load_results(capture, "one paradigm").frontier[-1]
-    return _against(router.overview(capture), "fitted router", best_single_arm, "unseen tasks")
+    results, best_single_arm = router.overview(capture), load_results(capture, "one paradigm").frontier[-1]
+    scores = _against(results, "fitted router", best_single_arm, "unseen tasks")
+    share = results.cost("fitted router") / results.cost(best_single_arm)
+    return scores._replace(words=f"{scores.words} It used {share:.0%} of the tokens.")
 
 
 def _against(results: Comparison, arm: str, control: str, what: str) -> Finding:
@@ -277,7 +279,7 @@ _ROWS = [
         "The router",
         "14_router",
         lambda: [_on_humaneval("A cascade up from small models", "cascade", "one call")],
-        lambda: [_routed("smollm2-1.7b-q8/router")],
+        lambda: [_routed("smollm3-3b/router")],
         "Your tasks are of several kinds, or a cheap attempt can be checked.",
     ),
 ]

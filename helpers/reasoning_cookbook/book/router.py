@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reasoning_cookbook.backends.profiles import Tier
-from reasoning_cookbook.book.tasks import archipelago, chains, colonies
+from reasoning_cookbook.book.tasks import archipelago, colonies, long_sums
 from reasoning_cookbook.core import Task
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.evaluation.results import load_results
@@ -12,17 +12,13 @@ from reasoning_cookbook.paradigms.learned_routers import cross_validated, fit_by
 
 
 def mixed_tasks(tier: Tier) -> list[Task]:
-    """The other notebooks' tasks, each tagged with its family. The first 16 seeds of each are "early"."""
+    """The other notebooks' tasks, each tagged with its family."""
     families = {
-        "chains": [chains.with_calculator(task) for task in chains.generate(range(40), tier)],
-        "colonies": colonies.generate(range(40), tier, colonies.PLAIN_TOOLS),
-        "archipelago": [task for task in archipelago.task_set(tier) if not task.sample],
+        "long sums": list(map(long_sums.with_calculator, long_sums.generate(range(40), tier))),
+        "colonies": colonies.generate(range(40), tier),
+        "look-up chains": archipelago.questions(tier),
     }
-    return [
-        replace(task, tags=task.tags | {"family": name, "early": task.tags["seed"] < 16})
-        for name, own in families.items()
-        for task in own
-    ]
+    return [replace(task, tags=task.tags | {"family": name}) for name, own in families.items() for task in own]
 
 
 def overview(capture: str) -> Comparison:

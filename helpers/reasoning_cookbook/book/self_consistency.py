@@ -74,8 +74,9 @@ def in_many_orders(
     """The mean samples drawn, and the share of runs right. A `rule` gives how many answers it read, and its choice."""
     drawn, right = [], []
     for run in runs:
-        answers = [vote_of(reply) for reply in samples_of(run)]
-        right_answers = {answer for answer, mark in zip(answers, marks_of(run), strict=True) if mark}
+        samples = samples_in(run)
+        answers = [vote_of(sample.reply or "") for sample in samples]
+        right_answers = {answer for answer, sample in zip(answers, samples, strict=True) if sample.correct}
         for count, answer in map(rule, _orders(answers)):
             drawn.append(count)
             right.append(answer in right_answers)

@@ -99,10 +99,8 @@ def unrecorded_settings(manifest: Manifest) -> set[str]:
 
 
 def former_profile(model: str) -> dict[str, str]:
-    """Where the model's profile then differed: there were two tiers, and no thinking budgets."""
-    if model.startswith("claude-haiku-4-5"):
-        return {"thinking": "none"}
-    return {"tier": "large"} if model.startswith("claude") else {"tier": "small", "thinking": "none"}
+    """Where the model's profile then differed: only Claude thought, and no model by a budget."""
+    return {} if model.startswith("claude") and not model.startswith("claude-haiku-4-5") else {"thinking": "none"}
 
 
 def released_tool(tool: Tool) -> Tool:

@@ -95,6 +95,8 @@ def router(
     except Stop as failure:
         if not fallback or fallback == chosen or failure.outcome in NO_WAY_ROUND:
             raise
+        if failure.answer and problem.tools and fallback == "chain_of_thought":
+            raise  # It has no tools, so it would put a guess in place of an answer that came from them.
         model.note("fallback", f"{chosen} ended as {failure.outcome}. {failure}")
         try:
             reply = attempt(fallback, replace(problem, tools=untouched), model, strategies, options)
@@ -135,6 +137,6 @@ def agent(problem: Problem, model: ModelHandle, *, max_subtasks: Count = 4, **ro
         except Stop as failure:
             if failure.outcome in NO_WAY_ROUND:
                 raise
-            result = f"This failed: {failure}"
+            result = f"This failed: {failure}" + (f" Its last reply: {failure.answer}" if failure.answer else "")
         done.append(f"{subtask}\n{result}")
     return model.ask(COMBINE.format(problem.question, "\n\n".join(done)), name="combine")

@@ -31,7 +31,7 @@ BROWN, CHARCOAL, LAVENDER, TEAL = "#6B3D08", "#222222", "#B9AEEA", "#14C0D0"
 # A hue is one paradigm's, under each name that it goes by. Controls are grey, sand or charcoal.
 _NAMES = {
     SKY: ["chain-of-thought", "few_shot_cot"],
-    INDIGO: ["self-consistency", "vote of 5"],
+    INDIGO: ["self-consistency", "vote of 5", "vote of 9"],
     ORANGE: ["Plan-and-Solve", "PS+"],
     RED: ["ReAct"],
     BLUE: ["ReWOO"],
@@ -45,7 +45,7 @@ _NAMES = {
     OLIVE: ["code as action", "PAL"],
     BROWN: ["router", "keyword router", "fitted router", "cascade"],
     GREY: ["direct", "few_shot_direct", "no tools", "first draft", "random values", "thinking off", "one call"],
-    SAND: ["act-only", "redrafting", "best of k", "best_of", "blind retry", "retry"],
+    SAND: ["act-only", "redrafting", "best of k", "best of 3", "best_of", "blind retry", "retry"],
     CHARCOAL: ["last attempt", "test output alone", "per-task best", "plain loop", "native calls", "tool_loop"],
 }
 _DPI = 144

@@ -1,10 +1,11 @@
 """Accuracy against cost, with the arms that nothing beats on both."""
 
+import math
 from collections.abc import Mapping
 from itertools import pairwise
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 
 from reasoning_cookbook.evaluation.comparison import Comparison
 from reasoning_cookbook.views.canvas import GREY, Picture, colours, literal, new_figure, rule_in_logs
@@ -28,8 +29,10 @@ def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
     title = "Accuracy against cost, by family of tasks"
     sources = {comparison.source for comparison in families.values()}
     footer = f"{_KEY}; {min(sources)}" if len(sources) == 1 else _KEY
-    heights = [_height(comparison) for comparison in families.values()]
-    figure, panels = new_figure(title, footer, height=sum(heights) + 0.8, rows=len(families), height_ratios=heights)
+    height, rows = max(map(_height, families.values())), math.ceil(len(families) / 2)
+    figure, panels = new_figure(title, footer, panels=2, height=rows * height + 0.4, rows=rows)
+    if len(families) % 2:
+        panels.pop().remove()
     described = []
     for panel, (family, comparison) in zip(panels, families.items(), strict=True):
         own_source = "" if len(sources) == 1 else f"; {literal(comparison.source)}"
@@ -37,8 +40,11 @@ def scoreboard_chart(families: Mapping[str, Comparison]) -> Picture:
         panel.set_title(heading, fontsize=10, fontweight="bold", loc="left")
         described.append(f"{family}: {_draw(panel, comparison, comparison.frontier)}")
     lows, highs = zip(*(panel.get_xlim() for panel in panels), strict=True)
-    for panel in panels:
+    for at, panel in enumerate(panels):
         panel.set_xlim(min(lows), max(highs))
+        panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))  # There is half the room for them.
+        if at % 2:
+            panel.set_ylabel("")
     return Picture(figure, "\n".join([title, *described]))
 
 

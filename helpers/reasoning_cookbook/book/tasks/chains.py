@@ -2,12 +2,11 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from random import Random
 
 from reasoning_cookbook.backends.profiles import Tier
 from reasoning_cookbook.core import Example, Move, Task
-from reasoning_cookbook.tools import calculator
 
 _OPERATIONS = {
     "+": ("Add", operator.add),
@@ -71,15 +70,3 @@ def generate(seeds: Iterable[int], tier: Tier) -> list[Task]:
         tags = {"seed": seed, "steps": len(chain.steps), "chain": chain}
         tasks.append(Task(chain.question, str(chain.values()[-1]), examples=worked, tags=tags))
     return tasks
-
-
-def with_calculator(task: Task) -> Task:
-    """Each line of a worked example becomes a tool call too. Chain-of-thought sees the same prompt."""
-    worked = []
-    for example in task.examples:
-        moves = []
-        for move in example.moves:
-            expression, result = move.thought.split(" = ")
-            moves.append(replace(move, tool="calculator", argument=expression, result=result))
-        worked.append(replace(example, moves=moves))
-    return replace(task, tools=[calculator], examples=worked)

@@ -55,7 +55,6 @@ calculator = replace(
     description=f"{plain_calculator.description} It cannot look anything up, so get each number first.",
 )
 TOOLS = (population, supplier, calculator)
-PLAIN_TOOLS = (population, supplier, plain_calculator)  # as in SmolLM2's runs
 
 # A question, its answer, and the fewest tool calls that the worked examples' method needs.
 Question = tuple[str, str, int]
@@ -77,10 +76,6 @@ def _listed(names: Sequence[str]) -> str:
 def _percent(part: int, whole: int) -> str:
     hundredths = int(Fraction(10_000 * part, whole) + Fraction(1, 2))
     return f"{hundredths // 100}.{hundredths % 100:02}"
-
-
-def _supplier_size(names: Sequence[str]) -> Question:
-    return f"How many people live in the colony that supplies {names[0]}?", str(_people(_supplier_of(names[0]))), 2
 
 
 def _difference(names: Sequence[str]) -> Question:
@@ -170,8 +165,6 @@ def _average(names: Sequence[str]) -> Question:
 
 
 # Each shape with the number of colonies that it names.
-_EASY = [(_supplier_size, 1), (_difference, 2), (_with_supplier, 1), (_share, 3), (_total, 5)]
-_EASY += [(_growth, 1), (_two_hops, 1), (_surplus, 3), (_supplier_gap, 2), (_mixed_total, 4)]
 _HARD = [(_share, 4), (_suppliers_total, 2), (_total, 7), (_share, 7), (_total, 8)]
 _MEDIUM = [(_growth, 1), (_two_hops, 1), (_after_changes, 2), (_own_share, 1), (_surplus, 3)]
 _MEDIUM += [(_supplier_gap, 2), (_largests_supplier, 3), (_mixed_total, 4), (_suppliers_total, 2), (_share, 6)]
@@ -186,11 +179,10 @@ def _look_up(name: str, written: str | None = None) -> Move:
 def examples() -> tuple[Example, ...]:
     """Three worked examples, about colonies that no generated question names."""
     a, b, c, d, e, f, g = (name for name, record in records().items() if record.get("in_examples"))
-    share, paired, gap = _share([a, b, c]), _with_supplier([d]), _difference([f, g])
-    share_moves = [
+    average, paired, gap = _average([a, b, c]), _with_supplier([d]), _difference([f, g])
+    average_moves = [
         *map(_look_up, [a, b, c]),
-        Move("Add the first two.", "calculator", "#1 + #2", str(_people(a) + _people(b))),
-        Move("Make it a percentage.", "calculator", "round(#4 / #3 * 100, 2)", share[1]),
+        Move("Take the average.", "calculator", "round((#1 + #2 + #3) / 3, 2)", average[1]),
     ]
     paired_moves = [
         _look_up(d),
@@ -199,16 +191,8 @@ def examples() -> tuple[Example, ...]:
         Move("Add them.", "calculator", "#1 + #3", paired[1]),
     ]
     gap_moves = [_look_up(f), _look_up(g), Move("Subtract.", "calculator", "#1 - #2", gap[1])]
-    worked = [(share, share_moves), (paired, paired_moves), (gap, gap_moves)]
+    worked = [(average, average_moves), (paired, paired_moves), (gap, gap_moves)]
     return tuple(Example(question, answer, moves) for (question, answer, _), moves in worked)
-
-
-def unlike_examples() -> tuple[Example, ...]:
-    """The same, but with an average in place of the percentage, which is the classic question with other names."""
-    names = [name for name, record in records().items() if record.get("in_examples")][:3]
-    question, answer, _ = _average(names)
-    moves = [*map(_look_up, names), Move("Take the average.", "calculator", "round((#1 + #2 + #3) / 3, 2)", answer)]
-    return Example(question, answer, moves), *examples()[1:]
 
 
 def _renamed_example() -> Example:
@@ -258,18 +242,13 @@ def classic(tools: Sequence[Tool] = TOOLS) -> Task:
 
 
 def generate(seeds: Iterable[int], tier: Tier, tools: Sequence[Tool] = TOOLS) -> list[Task]:
-    """Small questions take two to six tool steps, and large ones six to nine.
-
-    Medium ones take two to eight, and none has the shape of a worked example.
-    """
-    if tier == "medium":
-        return [replace(task, examples=unlike_examples()) for task in _drawn(seeds, _MEDIUM, tools)]
-    return _drawn(seeds, _HARD if tier == "large" else _EASY, tools)
+    """Questions of two to eight tool steps, or on the large tier six to nine. None has a worked example's shape."""
+    return _drawn(seeds, _HARD if tier == "large" else _MEDIUM, tools)
 
 
 def limits(tier: Tier) -> dict[str, Any]:
     """What every tool loop is allowed: room for the longest question and some slips. A small model may ramble on."""
-    return {"max_steps": 16 if tier == "medium" else 10, "max_tokens": {"small": 300, "medium": 512}.get(tier)}
+    return {"max_steps": 16, "max_tokens": None if tier == "large" else 512}
 
 
 def _about_any(shape: Shape, count: int, seed: int) -> Iterator[Question]:
@@ -311,5 +290,5 @@ def spoiled(seeds: Iterable[int], tools: Sequence[Tool] = TOOLS) -> list[Task]:
 
     Two more worked examples show a recovery, and no question has the shape of either.
     """
-    worked = (*unlike_examples()[1:], _renamed_example(), _renamed_first_example())
+    worked = (*examples()[1:], _renamed_example(), _renamed_first_example())
     return [replace(task, examples=worked) for task in _drawn(seeds, _SPOILED, tools, _about_a_renamed)]

@@ -13,7 +13,7 @@ from reasoning_cookbook.grading import grade
 PEOPLE = ["Ana", "Ben", "Carl", "Dana", "Eli", "Fay", "Gus", "Hugo", "Iris", "Jack"]
 COLOURS = ["red", "blue", "green", "yellow", "black", "white", "pink", "orange", "brown", "purple"]
 # People and swaps. More people than trials, so that elimination cannot finish the job.
-SIZES: dict[Tier, tuple[int, int]] = {"small": (6, 4), "medium": (6, 8), "large": (10, 40)}
+SIZES: dict[Tier, tuple[int, int]] = {"medium": (6, 8), "large": (10, 40)}
 _LEAST_HANDOVERS = 3
 
 

@@ -135,12 +135,6 @@ SHAPES: dict[str, Callable[[Random], Story]] = {
 }
 
 
-def _easy(seed: int) -> Task:
-    shape = list(SHAPES)[seed % len(SHAPES)]
-    story, quantity, result = SHAPES[shape](Random(f"word problem {seed}"))
-    return Task(f"{story} What is {quantity}?", str(result), tags={"seed": seed, "shape": shape}, template=shape)
-
-
 def _hard(seed: int) -> Task:
     rng = Random(f"hard word problem {seed}")
     stories = [SHAPES[shape](rng) for shape in rng.sample(list(SHAPES), 5)]
@@ -154,7 +148,5 @@ def _hard(seed: int) -> Task:
 
 
 def generate(seeds: Iterable[int], tier: Tier) -> list[Task]:
-    """One task a seed. Small ones take two to six operations, medium ones have a trap, and large ones join five."""
-    if tier == "medium":
-        return tricky_stories.generate(seeds)
-    return [(_hard if tier == "large" else _easy)(seed) for seed in seeds]
+    """One task a seed: a story with a trap, or on the large tier five of the stories here, joined."""
+    return list(map(_hard, seeds)) if tier == "large" else tricky_stories.generate(seeds)

@@ -126,5 +126,5 @@ def generate(seeds: Iterable[int]) -> list[Task]:
                 tasks[question] = Task(question, str(answer), given, examples=examples, tags=tags, template=template)
                 break
         else:
-            raise ValueError(f"The hard tier allows no more than {len(tasks)} distinct questions in one set.")
+            raise ValueError(f"The archipelago allows no more than {len(tasks)} distinct questions in one set.")
     return list(tasks.values())

@@ -16,7 +16,7 @@ _TO_LIST = " To list records, search for one word: island, town, person, company
 
 def _exact_name(name: str) -> str:
     names = {known.casefold(): known for known in records()}
-    if (wanted := name.strip().casefold()) in names:
+    if (wanted := name.strip().removesuffix(".").casefold()) in names:
         return names[wanted]
     raise ToolError(f"Nothing is called {name}.{_similar(name)}")
 

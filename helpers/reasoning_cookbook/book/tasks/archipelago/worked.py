@@ -37,6 +37,16 @@ def _fares(ferry: str, dollars: int) -> Example:
     return Example(question, str(seats * dollars), moves, plan)
 
 
+def _planned(example: Example, links: Sequence[str], asked: str, *last: Move) -> Example:
+    """The example as a plan, which cannot know a result. As in ReWOO's paper, a model step reads each record."""
+    moves = [example.moves[0]]
+    for link in links:
+        moves.append(Move(f"Read the {link}.", "LLM", f"#{len(moves)} Who or what is its {link}? Give the name alone."))
+        moves.append(Move(f"Look up that {link}.", tools.lookup.name, f"#{len(moves)}"))
+    moves.append(Move(f"Read the number for {asked}.", "LLM", f"#{len(moves)} Give the number for {asked}, alone."))
+    return Example(example.question, example.answer, [*moves, *last])
+
+
 def _low_junctions(under: int) -> Example:
     moves = [_do("This is about junctions, so I list those.", tools.search, "junction")]
     kept, thought = [], "I check each."
@@ -112,6 +122,11 @@ CHAINS = (
     _fares("Sea Queen", 7),
     _chain("What is the area in square km of the island of {}?", "Crow Cross", ["island"], "area"),
     _chain("In what year was the mayor of the home town of {} born?", "Cal Vale", ["home", "mayor"], "born"),
+)
+PLANNED_CHAINS = (
+    _planned(CHAINS[0], [], "seats", Move("Multiply by 7.", tools.calculate.name, "#2 * 7")),
+    _planned(CHAINS[1], ["island"], "area"),
+    _planned(CHAINS[2], ["home", "mayor"], "born"),
 )
 SHOWN = {move.argument for example in CHAINS for move in example.moves}
 # Shown one kind of record alone, a small model looks up that kind whatever it is asked.
