@@ -661,12 +661,14 @@ def test_router():
     assert results.cost("fitted router") < results.cost("cascade")
     assert {done.named("strategy")[0].output for done in shipped.study("keywords").runs} == {"chain_of_thought"}
     unplanned, unhurried = shipped.study("other set-ups").table.correct
+    at_limit = [done.correct for done in chains[best] if done.outcome == "step limit"]
     saving = 1 - results.cost("fitted router") / results.cost(best)
     ceiling = right["per-task best (oracle)"]
     shipped.says(
         f"got {right[best]} of 120 tasks right. A router got {right['fitted router']}, for {saving:.0%} fewer tokens.",
         f"only {sums.table.correct['ReWOO']}. In {len(lost)} of its {len(missed)} misses",
         f"The ceiling is {ceiling}, so no router over this menu could have gained more than {ceiling - right[best]}",
+        f"on {len(at_limit)} chains, and was still right on {sum(at_limit)} of them",
         f"takes ReWOO from {right['ReWOO']} to {right['cascade']}",
         f"ReWOO falls from {chains.table.correct['ReWOO']} to {unplanned}.",
         f"Code as action falls from {chains.table.correct[best]} to {unhurried}.",
@@ -701,6 +703,7 @@ def test_your_own_agent():
     results = shipped.study("tickets").beside(shipped.study("guarded"))
     right, by_topic = results.table.correct, {topic: results.where(topic=topic) for topic in ("allowed", "forbidden")}
     assert [own.table.correct["my agent"] for own in by_topic.values()] == [16, 0]
+    assert [own.table.correct["ReWOO"] for own in by_topic.values()] == [16 - 7, 0]
     first, unseen = results["my agent"][:2]
     assert first.correct and not unseen.correct and not first.named("look_up") and not unseen.named("look_up")
     believed = [done for done in results["ReAct"] if "last week" in done.task.question and not done.named("look_up")]
@@ -712,7 +715,7 @@ def test_your_own_agent():
     assert results.difference("ReAct", "my agent, with thoughts").low < 0
     shipped.says(
         "got {my agent} of 40 tickets right. With the policy in its tools, it got {my agent, guarded}.".format(**right),
-        "Doing nothing at all gets {no tools}.".format(**right),
+        "gets {no tools}. With the policy in the prompt alone, the best arm got {ReAct}.".format(**right),
         "from {my agent} to {my agent, with thoughts}. That is most of its gap to ReAct's {ReAct},".format(**right),
         f"{sum(not done.correct for done in believed)} of ReAct's {40 - right['ReAct']} misses",
         "from {my agent} to {my agent, guarded}, and ReWOO from {ReWOO} to {ReWOO, guarded}.".format(**right),
