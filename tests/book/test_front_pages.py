@@ -106,7 +106,7 @@ def test_what_both_say_of_the_picture():
     with_tools = chains.arms[1:]
     assert not any(any(leads(chains, arm, *set(with_tools) - {arm})) for arm in with_tools)
     assert all(dearer(chains, loop, "ReWOO") > 3 for loop in with_tools[1:])
-    assert writing.table.correct["Self-Refine"] == writing.table.correct["first draft"]
+    assert not any(leads(writing, "Self-Refine", "redrafting"))
     assert writing.table.correct.idxmax() == "best of 3" and all(leads(writing, "best of 3", "Self-Refine"))
     assert functions.table.correct["test output alone"] == functions.table.correct["Reflexion"] - 1
     assert all(leads(vouchers, "Tree of Thoughts", "best of k")) and not any(leads(vouchers, "LATS", "blind retry"))
