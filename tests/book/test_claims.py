@@ -246,10 +246,6 @@ def test_react_when_broken():
     assert shipped.shows("""lookup({'name': "Sea Arrow's captain"})""", "Answer: 1975\n")
 
 
-def three_colonies():
-    return colonies.classic()
-
-
 def test_rewoo_on_the_classic_question():
     shipped = Shipped("05_rewoo")
     classic = shipped.study("classic")
@@ -638,8 +634,8 @@ def test_code_as_action_with_tools():
     assert all(len(done.named("program")) == 1 for done in results["code as action"])
     assert results.where(shape="largests supplier").table.correct["code as action"] == 1 and coded == 37
     assert [(done.correct, done.usage.calls) for done in shipped.study("classic").runs] == [(True, 2)] * 5
-    made_up = shipped.run("code_as_action", replace(three_colonies(), examples=()), max_steps=5)
-    rationed = shipped.run("code_as_action", three_colonies(), max_steps=3, limits=Limits(tool_calls=2))
+    made_up = shipped.run("code_as_action", replace(colonies.classic(), examples=()), max_steps=5)
+    rationed = shipped.run("code_as_action", colonies.classic(), max_steps=3, limits=Limits(tool_calls=2))
     assert made_up.outcome == "cut off" and "redefined" in made_up.named("program")[0].output
     assert "limit of 2 tool calls" in rationed.named("program")[0].output
     shipped.says(f"makes up {rationed.answer}")

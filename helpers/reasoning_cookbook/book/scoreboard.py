@@ -12,7 +12,7 @@ def what_tokens_buy() -> dict[str, Comparison]:
         "Long sums": _long_sums(),
         "Stories with traps": _traps(),
         "Look-ups and arithmetic": _colonies(),
-        "Chains of look-ups": _chains(),
+        "Chains of look-ups": _chains(mixed),
         "Constrained writing": _writing(),
         "Python functions": _study("reflexion", "functions"),
         "Vouchers to spend exactly": _vouchers(),
@@ -54,8 +54,8 @@ def _colonies() -> Comparison:
     return _study("rewoo", "questions").beside(_study("llm_compiler", "questions"), coded)
 
 
-def _chains() -> Comparison:
-    routed = _study("router", "one paradigm").where(family="look-up chains").only("ReWOO", "ReAct", "code as action")
+def _chains(mixed: Comparison) -> Comparison:
+    routed = mixed.where(family="look-up chains").only("ReWOO", "ReAct", "code as action")
     loops = _study("react", "chains")
     return loops.only("no tools").beside(
         routed,
