@@ -19,7 +19,8 @@ def had_a_call_refused(run: Run) -> bool:
 
 def met_a_limit(run: Run) -> bool:
     """A call that was cut off counts, even if the run went on without it."""
-    return run.outcome == Outcome.STEP_LIMIT or any(step.error == Outcome.CUT_OFF for step in run.steps)
+    stopped = run.outcome in (Outcome.CUT_OFF, Outcome.STEP_LIMIT)
+    return stopped or any(step.error == Outcome.CUT_OFF for step in run.steps)
 
 
 WITH_TOOLS: Mapping[str, Habit] = {
